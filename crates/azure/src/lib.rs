@@ -1,0 +1,1 @@
+//! Sign-in, one HTTP policy, and a client for each Azure service.

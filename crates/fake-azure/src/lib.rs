@@ -1,0 +1,1 @@
+//! A loopback test double for the Azure services.

@@ -1,0 +1,3 @@
+//! The real binaries, run in pipelines.
+
+mod support;
