@@ -1,3 +1,6 @@
 //! The real binaries, run in pipelines.
 
+mod azure;
+mod local;
+mod reports;
 mod support;

@@ -1,0 +1,1 @@
+//! The tools that call Azure, against the fake.

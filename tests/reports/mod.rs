@@ -1,0 +1,1 @@
+//! Rendering, merging and comparing profiles.
