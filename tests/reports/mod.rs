@@ -1,1 +1,4 @@
 //! Rendering, merging and comparing profiles.
+
+mod made;
+mod text;

@@ -3,6 +3,7 @@
 mod app_code;
 mod diagnosis;
 mod findings;
+mod fold;
 mod frame;
 mod names;
 mod tree;
