@@ -22,6 +22,8 @@ pub struct AppCode {
     pub app: Vec<String>,
     /// Those that are not. The longer prefix wins when both match.
     pub library: Vec<String>,
+    /// The process's entry assembly, which is the app's even when it is named like a library.
+    pub entry_module: Option<String>,
 }
 
 impl AppCode {
@@ -30,8 +32,15 @@ impl AppCode {
         self.chosen(module, name).unwrap_or_else(|| {
             // The namespace counts too, because source generators put framework code in the app's module.
             let library = name.starts_with('(') || is_library(name) || module.is_some_and(is_library);
-            if library { Category::Framework } else { Category::App }
+            if library && !self.is_entry_code(module, name) { Category::Framework } else { Category::App }
         })
+    }
+
+    fn is_entry_code(&self, module: Option<&str>, name: &str) -> bool {
+        // The Functions host and the like are entry assemblies too.
+        let entry =
+            self.entry_module.as_deref().filter(|&entry| module == Some(entry) && !is_under(entry, "Microsoft.Azure"));
+        entry.is_some_and(|entry| !is_library(name) || is_under(name, entry))
     }
 
     /// The category, if the user has chosen one for this method.
@@ -81,9 +90,13 @@ mod tests {
 
     #[test]
     fn the_longer_choice_wins() {
-        let rule =
-            AppCode { app: vec!["microsoft.eShop".into(), "Acme.Db.Mine".into()], library: vec!["Acme.*".into()] };
+        let rule = AppCode {
+            app: vec!["microsoft.eShop".into(), "Acme.Db.Mine".into()],
+            library: vec!["Acme.*".into()],
+            entry_module: Some("Nest.Api".into()),
+        };
         assert_eq!(rule.category(None, "Microsoft.eShop.Cart.Add"), Category::App);
+        assert_eq!(rule.category(Some("Nest.Api"), "Nest.Api.Eggs.Count"), Category::App);
         assert_eq!(rule.category(None, "Acme.Db.Run"), Category::Framework);
         assert_eq!(rule.category(None, "Acme.Db.Mine.Run"), Category::App);
     }

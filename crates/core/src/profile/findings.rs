@@ -58,7 +58,10 @@ fn match_frames<'a>(profile: &'a Profile, own_ms: &[f64], evidence: &mut Evidenc
     let mut matched: Vec<(u32, &str)> = Vec::with_capacity(profile.nodes.len());
     for (index, node) in profile.nodes.iter().enumerate() {
         let (rules, first_frame) = match node.parent.map(|parent| matched[parent]) {
-            Some((0, _)) if node.category != Category::App => (rules::matching(&node.name), &*node.name),
+            Some((0, above)) if node.category != Category::App => {
+                let is_marker = node.name.starts_with('(') && !above.is_empty();
+                (rules::matching(&node.name), if is_marker { above } else { &*node.name })
+            }
             Some((above, first)) if node.category != Category::App => (above | rules::matching(&node.name), first),
             _ => (0, ""),
         };

@@ -50,7 +50,7 @@ pub enum Marker {
     Exception,
     LockContention,
     WaitingForCore,
-    NativeCode,
+    Queued,
     UnknownCode,
     StackCut,
     NotSampled,
@@ -64,7 +64,7 @@ impl Marker {
             Marker::Exception => "(throwing an exception)",
             Marker::LockContention => "(lock contention)",
             Marker::WaitingForCore => "(waiting for a core)",
-            Marker::NativeCode => "(native code)",
+            Marker::Queued => "(queued for a thread)",
             Marker::UnknownCode => "(unknown code)",
             Marker::StackCut => "(stack cut short)",
             Marker::NotSampled => "(not sampled)",
@@ -101,6 +101,11 @@ impl Frame {
         Frame { category: app_code.category(module, &name), name: name.into(), module: module.map(Arc::from) }
     }
 
+    /// Code of which only the module is known, as PerfView spells it.
+    pub fn native(module: &str) -> Frame {
+        Frame { module: Some(module.into()), ..Frame::named(&format!("{module}!?")) }
+    }
+
     /// A frame as the service labels it: `Module!Method(arguments)`, inside `OTHER <<…>>` for framework code.
     pub fn from_label(label: &str, app_code: &AppCode) -> Frame {
         let label = label.trim();
@@ -110,7 +115,7 @@ impl Frame {
         let folded = label.strip_prefix("OTHER <<").and_then(|rest| rest.strip_suffix(">>"));
         match folded.unwrap_or(label).split_once('!') {
             Some(("?", _)) => Marker::UnknownCode.into(),
-            Some((module, "?")) => Frame { module: Some(module.into()), ..Marker::NativeCode.into() },
+            Some((module, "?")) => Frame::native(module),
             Some((module, method)) => {
                 let mut frame = Frame::method(Some(module), method, app_code);
                 if folded.is_some() {
@@ -139,7 +144,7 @@ mod tests {
             ("Shop!Shop.Orders+<LoadAsync>d__3.MoveNext()", "Shop.Orders.LoadAsync", Category::App),
             ("OTHER <<Acme!Acme.Db.Run(class System.Func`2<!!0,bool>)>>", "Acme.Db.Run", Category::Framework),
             ("Npgsql!Npgsql.NpgsqlCommand.Execute()", "Npgsql.NpgsqlCommand.Execute", Category::Framework),
-            ("ntdll!?", "(native code)", Category::Framework),
+            ("ntdll!?", "ntdll!?", Category::Framework),
             ("AWAIT_TIME", "AWAIT_TIME", Category::Await),
         ] {
             let frame = Frame::from_label(label, &AppCode::default());

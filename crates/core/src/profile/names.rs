@@ -14,6 +14,11 @@ pub fn source_name(compiled: &str) -> String {
         name.push_str(part.split(['`', '[', '<']).next().unwrap_or(part));
     }
 
+    // Compiled expressions are numbered in the order in which each process happened to need them.
+    if name.starts_with("dynamicClass.lambda_method") {
+        name.truncate("dynamicClass.lambda_method".len());
+    }
+
     let generated = &parts[generated_at..];
     let (method, inner) = match generated.iter().rev().find_map(|part| written_method(part)) {
         Some(found) => found,

@@ -41,7 +41,7 @@ impl LimitFlags {
         if self.all || items.len() <= limit {
             return false;
         }
-        messages::left_out(format!("these are the {limit} {what} of {}; --all or --limit N gives more", items.len()));
+        messages::left_out(format!("{limit} of {}, the {what}; --all or --limit N gives more", items.len()));
         items.truncate(limit);
         self.limit.is_none()
     }
@@ -59,6 +59,6 @@ pub struct AppCodeFlags {
 
 impl AppCodeFlags {
     pub fn rule(&self) -> AppCode {
-        AppCode { app: self.app_code.clone(), library: self.library_code.clone() }
+        AppCode { app: self.app_code.clone(), library: self.library_code.clone(), entry_module: None }
     }
 }

@@ -25,7 +25,7 @@ pub static SEQUENTIAL_AWAITS: Rule = Rule {
 };
 
 /// The first that matches wins, so a pause inside a serialiser is the pause, and LINQ inside one is the serialiser.
-pub static RULES: [Rule; 13] = [
+pub static RULES: [Rule; 14] = [
     Rule {
         name: "gc_pause",
         causes: &[Cpu, Blocked],
@@ -59,6 +59,12 @@ pub static RULES: [Rule; 13] = [
             "IL_Throw",
         ],
         advice: "Throwing is slow. Test first, or use a Try method such as TryParse, where failure is expected.",
+    },
+    Rule {
+        name: "thread_pool_queue",
+        causes: &[Await],
+        frames: &[Marker::Queued.name()],
+        advice: "Work waits for a pool thread. Look for blocked threads in other requests, or for a lack of cores.",
     },
     Rule {
         name: "parallel_join",

@@ -1,0 +1,178 @@
+//! From stacks of addresses to the frames that a profile shows. Each address and stack is worked out once.
+
+use std::{rc::Rc, sync::Arc};
+
+use aiprof_core::profile::{AppCode, CallTree, Category, Cause, Frame, FrameId, Marker, method_of};
+use rustc_hash::FxHashMap;
+
+use super::roles::Role;
+use crate::recording::{Code, CodeName, Run, StackId, Stacks, State, Symbols};
+
+/// EventPipe keeps this many frames from the innermost, and does not say when there were more.
+const EVENT_PIPE_DEPTH: usize = 100;
+/// As does ETW.
+const ETW_DEPTH: usize = 192;
+
+/// One address of a stack, named.
+#[derive(Clone)]
+pub struct Named {
+    pub id: FrameId,
+    pub name: Arc<str>,
+    pub role: Role,
+    pub is_app: bool,
+    pub address: u64,
+}
+
+/// A stack, named.
+pub struct Stack {
+    /// Outermost first.
+    pub all: Vec<Named>,
+    /// Whether its outer end is lost.
+    pub cut: bool,
+    /// The role of the innermost frame that says what the thread is doing.
+    pub leaf: Role,
+    pub has_app_code: bool,
+    pub on_pool: bool,
+}
+
+pub struct Names {
+    pub symbols: Symbols,
+    pub stacks: Rc<Stacks>,
+    /// Holds the interned frames, and the tree of the profile that is being built.
+    pub tree: CallTree,
+    app_code: AppCode,
+    event_pipe: bool,
+    by_address: FxHashMap<u64, Named>,
+    by_code: FxHashMap<Code, Named>,
+    by_stack: FxHashMap<StackId, Rc<Stack>>,
+}
+
+impl Names {
+    pub fn new(symbols: Symbols, stacks: Rc<Stacks>, app_code: AppCode, event_pipe: bool) -> Names {
+        Names {
+            symbols,
+            stacks,
+            tree: CallTree::default(),
+            app_code,
+            event_pipe,
+            by_address: FxHashMap::default(),
+            by_code: FxHashMap::default(),
+            by_stack: FxHashMap::default(),
+        }
+    }
+
+    pub fn stack(&mut self, id: StackId) -> Rc<Stack> {
+        if let Some(stack) = self.by_stack.get(&id) {
+            return Rc::clone(stack);
+        }
+        let stacks = Rc::clone(&self.stacks);
+        let all: Vec<Named> = stacks.get(id).iter().rev().map(|&address| self.address(address)).collect();
+        let mut telling = all.iter().rev().map(|frame| frame.role);
+        let leaf = telling.find(|role| !matches!(role, Role::Unnamed | Role::Stub | Role::Tracing));
+        // A pool thread waits for work through the same calls as any other, so only their caller can tell.
+        let waits_for_work = leaf == Some(Role::Blocking)
+            && telling.find(|role| !matches!(role, Role::Blocking | Role::Stub)) == Some(Role::Idle);
+        let stack = Rc::new(Stack {
+            cut: [if self.event_pipe { EVENT_PIPE_DEPTH } else { ETW_DEPTH }, Stacks::MAX_DEPTH].contains(&all.len()),
+            leaf: if waits_for_work { Role::Idle } else { leaf.unwrap_or(Role::Unnamed) },
+            has_app_code: all.iter().any(|frame| frame.is_app),
+            on_pool: all.iter().any(|frame| matches!(frame.role, Role::Dispatch | Role::Continuation)),
+            all,
+        });
+        self.by_stack.insert(id, Rc::clone(&stack));
+        stack
+    }
+
+    fn address(&mut self, address: u64) -> Named {
+        if let Some(named) = self.by_address.get(&address) {
+            return named.clone();
+        }
+        let code = self.symbols.find(address);
+        let named = self.by_code.entry(code).or_insert_with(|| {
+            let CodeName { module, function } = self.symbols.name(code);
+            let (frame, role) = match (function, module) {
+                (Some(function), module) => {
+                    let frame = Frame::method(module.as_deref(), &function, &self.app_code);
+                    let role = Role::of(&frame.name, function.split('(').next().unwrap_or_default());
+                    (frame, role)
+                }
+                (None, Some(module)) => (Frame::native(&module), Role::Unnamed),
+                (None, None) => (Marker::UnknownCode.into(), Role::Unnamed),
+            };
+            Named {
+                id: self.tree.intern(&frame),
+                is_app: frame.category == Category::App,
+                name: frame.name,
+                role,
+                address,
+            }
+        });
+        let named = Named { address, ..named.clone() };
+        self.by_address.insert(address, named.clone());
+        named
+    }
+
+    /// The kind of time that a run is, or `None` for a thread that waits for work.
+    pub fn cause(&mut self, run: &Run) -> Option<Cause> {
+        /// Running code does not stay at one address for this many samples, unless it is a tight loop.
+        const PARKED_SAMPLES: u32 = 8;
+
+        let stack = self.stack(run.stack);
+        let nameless = || stack.all.iter().rev().take(3).all(|frame| frame.role == Role::Unnamed);
+        match (run.state, stack.leaf) {
+            (_, Role::Idle) => None,
+            // The pool of .NET Framework waits for work in native code.
+            (State::Waiting, Role::Unnamed) if !stack.all.is_empty() => None,
+            (State::Waiting | State::Ready, _) => Some(Cause::Blocked),
+            // A wait spins before it sleeps. Only ETW can tell the two apart, and for a request they are the same.
+            (_, Role::Blocking | Role::Locking) if self.event_pipe => Some(Cause::Blocked),
+            (State::External, _) if run.samples >= PARKED_SAMPLES && nameless() => Some(Cause::Blocked),
+            _ => Some(Cause::Cpu),
+        }
+    }
+}
+
+impl Stack {
+    /// The frames that were called since the thread last took up a continuation or, if asked, a task.
+    ///
+    /// The flag is true when that moment is not in what is left of a cut stack.
+    pub fn since_resuming(&self, or_task: bool) -> (&[Named], bool) {
+        let resumes = |frame: &Named| match frame.role {
+            Role::Continuation | Role::Dispatch => true,
+            Role::TaskEntry => or_task,
+            _ => false,
+        };
+        match self.all.iter().rposition(resumes) {
+            Some(at) => (&self.all[at + 1..], false),
+            None => (&self.all, self.cut),
+        }
+    }
+
+    /// The first method that the thread ran for its present work item.
+    pub fn entry(&self) -> Option<FrameId> {
+        let resumed = self.all.iter().skip_while(|frame| frame.role != Role::Continuation);
+        resumed.into_iter().find(|frame| !frame.role.is_hidden()).map(|frame| frame.id).filter(|_| !self.cut)
+    }
+
+    pub fn contains(&self, frame: FrameId) -> bool {
+        self.all.iter().any(|named| named.id == frame)
+    }
+
+    pub fn innermost_app_method(&self) -> Option<&str> {
+        let (frames, _) = self.since_resuming(false);
+        frames.iter().rfind(|frame| frame.is_app).map(|frame| method_of(&frame.name))
+    }
+}
+
+/// Drops the inner frames of an event's stack that only wrote the event, or started the task that it is about.
+pub fn without_event_writing(frames: &[Named]) -> &[Named] {
+    let end = frames.iter().rposition(|frame| !is_task_machinery(frame));
+    &frames[..end.map_or(0, |last| last + 1)]
+}
+
+pub fn is_task_machinery(frame: &Named) -> bool {
+    frame.role.is_hidden()
+        || matches!(frame.role, Role::Tracing | Role::Unnamed | Role::Stub)
+        || frame.name.starts_with("System.Runtime.CompilerServices.")
+        || frame.name.starts_with("System.Threading.Tasks.Task.")
+}

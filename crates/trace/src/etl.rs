@@ -1,0 +1,5 @@
+//! ETW traces.
+
+pub fn is_etl(_: &[u8]) -> bool {
+    false
+}

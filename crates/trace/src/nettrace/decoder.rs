@@ -1,0 +1,174 @@
+//! From events, stacks and metadata to a [`Recording`].
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    Header,
+    rows::{self, Row},
+};
+use crate::{
+    bytes::Cursor,
+    providers::{Event, Meaning, Schema},
+    recording::{Recording, StackId, State, Time},
+};
+
+/// What the first sample stands for.
+const USUAL_INTERVAL: Time = 1_000_000;
+/// A longer silence of the sampler is lost events or a frozen process, and no sample stands for it.
+const LONGEST_INTERVAL: Time = 2_000_000_000;
+
+struct EventType {
+    provider: String,
+    id: u32,
+    meaning: Meaning,
+    count: u64,
+}
+
+pub struct Decoder {
+    header: Header,
+    recording: Recording,
+    types: Vec<EventType>,
+    /// From the file's IDs to indices into `types`.
+    pub type_ids: FxHashMap<u32, usize>,
+    stack_ids: FxHashMap<u32, StackId>,
+    /// The last sequence number of each writing thread.
+    pub sequences: FxHashMap<u64, u32>,
+    /// Version 6: the process and thread behind each thread index.
+    pub threads: FxHashMap<u64, (u32, u64)>,
+    /// Version 6: the activity in each label list.
+    pub activities: FxHashMap<u32, [u8; 16]>,
+    addresses: Vec<u64>,
+}
+
+impl Decoder {
+    pub(super) fn new(header: Header) -> Decoder {
+        let Header { format, version, start, pointer_size, .. } = header;
+        Decoder {
+            recording: Recording { format, version: Some(version), start, pointer_size, ..Recording::default() },
+            header,
+            types: Vec::new(),
+            type_ids: FxHashMap::default(),
+            stack_ids: FxHashMap::default(),
+            sequences: FxHashMap::default(),
+            threads: FxHashMap::default(),
+            activities: FxHashMap::default(),
+            addresses: Vec::new(),
+        }
+    }
+
+    pub fn version(&self) -> u32 {
+        self.header.version
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.header.pid
+    }
+
+    pub fn define(&mut self, id: u32, schema: Schema) {
+        self.type_ids.insert(id, self.types.len());
+        self.types.push(EventType {
+            meaning: Meaning::of(&schema),
+            provider: schema.provider,
+            id: schema.id,
+            count: 0,
+        });
+    }
+
+    pub fn stacks(&mut self, mut block: Cursor) -> Option<()> {
+        let first = block.u32()?;
+        for index in 0..block.u32()? {
+            self.define_stack(first.wrapping_add(index), block.sized_u32()?);
+        }
+        Some(())
+    }
+
+    pub fn define_stack(&mut self, id: u32, addresses: Cursor) {
+        self.addresses.clear();
+        self.addresses.extend(addresses.pointers(self.header.pointer_size));
+        self.stack_ids.insert(id, self.recording.stacks.intern(&self.addresses));
+    }
+
+    /// Stack and label IDs start afresh at each sequence point.
+    pub fn forget_references(&mut self) {
+        self.stack_ids.clear();
+        self.activities.clear();
+    }
+
+    /// Notes that `writer` had got as far as `sequence`. Any events up to there that were not seen are lost.
+    pub fn reached(&mut self, writer: u64, sequence: u32) {
+        let last = self.sequences.insert(writer, sequence).unwrap_or(0);
+        // A step back is a new thread with an old ID.
+        self.recording.events_lost += u64::try_from(sequence.wrapping_sub(last) as i32).unwrap_or(0);
+    }
+
+    pub fn events(&mut self, block: Cursor) -> Option<()> {
+        // Events come in long runs from one writer, so its number is looked up only when a run breaks.
+        let mut run: Option<(u64, u32)> = None;
+        let outcome = rows::for_each(block, self.header.version, |row| {
+            let before = (row.writer, row.sequence.wrapping_sub(1));
+            if run != Some(before) {
+                self.sequences.extend(run);
+                self.reached(before.0, before.1);
+            }
+            run = Some((row.writer, row.sequence));
+            self.event(row)
+        });
+        self.sequences.extend(run);
+        outcome
+    }
+
+    #[inline(always)]
+    pub fn event(&mut self, row: &Row) -> Option<()> {
+        let kind = &mut self.types[*self.type_ids.get(&row.metadata)?];
+        kind.count += 1;
+        if matches!(kind.meaning, Meaning::Nothing) {
+            return Some(());
+        }
+        let time = self.header.clock.time(row.ticks);
+        if !matches!(kind.meaning, Meaning::Rundown(_) | Meaning::ProcessInfo) {
+            self.recording.end = self.recording.end.max(time);
+        }
+        let stack = self.stack_ids.get(&row.stack).copied().unwrap_or(StackId::EMPTY);
+        let (pid, tid) = self.threads.get(&row.thread).copied().unwrap_or((self.header.pid, row.thread));
+        if matches!(kind.meaning, Meaning::Sample) {
+            self.sample(pid, tid, time, stack, row.payload);
+            return Some(());
+        }
+        let activity = self.activities.get(&row.labels).unwrap_or(row.activity);
+        let event = Event { time, tid, stack, activity, pointer_size: self.header.pointer_size, payload: row.payload };
+        kind.meaning.record(&event, self.recording.process(pid));
+        Some(())
+    }
+
+    /// The sampler is slower than it claims, and unsteady, so a sample stands for the time since the one before.
+    #[inline(always)]
+    fn sample(&mut self, pid: u32, tid: u64, time: Time, stack: StackId, mut payload: Cursor) {
+        const MANAGED: u32 = 2;
+
+        let Recording { processes, ticks, .. } = &mut self.recording;
+        let thread = processes.entry(pid).or_default().thread(tid);
+        let previous = thread.runs.last().map(|run| run.end);
+        // A tick has begun when a thread is sampled that the last one had sampled already.
+        match ticks.last() {
+            Some(&tick)
+                if time <= tick || previous.is_none_or(|previous| previous < tick) && time - tick < USUAL_INTERVAL => {}
+            _ => ticks.push(time),
+        }
+        // A thread with no managed frames is passed over. The slack is for a slow tick, which looks like several.
+        let recent = ticks[ticks.len().saturating_sub(4)].max(time - LONGEST_INTERVAL);
+        let since = previous.filter(|&previous| previous >= recent).unwrap_or(time - USUAL_INTERVAL);
+        thread.sample(
+            since,
+            time,
+            stack,
+            if payload.u32() == Some(MANAGED) { State::Running } else { State::External },
+        );
+    }
+
+    pub fn finish(mut self) -> Recording {
+        for kind in self.types {
+            self.recording.count(kind.provider, kind.id.to_string(), kind.count);
+        }
+        self.recording
+    }
+}
