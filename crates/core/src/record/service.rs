@@ -17,6 +17,8 @@ pub struct Token {
     pub expires_on: Option<Timestamp>,
     /// Set when `ai-token` was given an app.
     pub app_id: Option<String>,
+    /// The cloud that issued it, so that it is sent to no other.
+    pub cloud: Option<String>,
     #[serde(flatten)]
     pub extra: Extra,
 }
@@ -48,8 +50,14 @@ pub struct Trace {
     pub role_instance: Option<String>,
     /// `etl`, `nettrace` or `netperf`.
     pub format: Option<String>,
+    /// Whether the service holds it as a zip.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zipped: Option<bool>,
+    /// What started the session, in the service's words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<String>,
     pub artifact_id: Option<String>,
-    /// The location of the session's slowest sampled request.
+    /// The location of the session's slowest sampled request, or of the session itself if it sampled none.
     pub trace_location_id: Option<Location>,
     /// Where `ai-fetch` saved it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,6 +79,7 @@ pub struct Request {
     pub operation: Option<String>,
     pub duration_ms: Option<f64>,
     pub result_code: Option<String>,
+    pub success: Option<bool>,
     pub request_id: Option<String>,
     pub operation_id: Option<String>,
     pub role_name: Option<String>,
@@ -79,6 +88,8 @@ pub struct Request {
     /// Where `ai-fetch` saved its trace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size_bytes: Option<u64>,
     /// Set when the default limit of ten left others out.
     #[serde(default, skip_serializing_if = "is_false")]
     pub cut: bool,
@@ -115,6 +126,8 @@ pub struct Status {
     pub state: ProfilerState,
     pub sessions: Option<u64>,
     pub samples: Option<u64>,
+    /// When the profiler last reported.
+    pub last_seen: Option<Timestamp>,
     /// What to do next.
     pub advice: Option<String>,
     /// What was checked on the site, when one was given.
