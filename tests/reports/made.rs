@@ -1,5 +1,7 @@
 //! Small profiles whose every figure is known.
 
+use std::sync::LazyLock;
+
 use aiprof_core::{
     profile::{AppCode, CallTree, Cause, Frame, Profile},
     record::Record,
@@ -58,5 +60,18 @@ pub fn ndjson<R: Into<Record>>(records: impl IntoIterator<Item = R>) -> String {
 pub fn shell_with(records: impl AsRef<[u8]>) -> Shell {
     let shell = Shell::new();
     shell.write("in", records);
+    shell
+}
+
+/// A shell with the profiles of the Shop app in `before`, and those of its regressed build in `after`.
+pub fn shop() -> Shell {
+    static PROFILES: LazyLock<[String; 2]> = LazyLock::new(|| {
+        ["", "-regressed"].map(|build| {
+            Shell::new().ok(&format!(r#"ai-hotpath --all "$FIXTURES/shop-net10-otel{build}.nettrace.zip""#)).stdout
+        })
+    });
+    let shell = Shell::new();
+    shell.write("before", &PROFILES[0]);
+    shell.write("after", &PROFILES[1]);
     shell
 }

@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::record::Record;
+use crate::{profile::check_tree, record::Record};
 
 /// The longest line or JSON value that is read. The profiles of a large trace, as one array, take a tenth of it.
 const MAX_VALUE_BYTES: usize = 1 << 30;
@@ -184,9 +184,12 @@ fn parse_record(kind: &str, json: &str) -> Result<Record, String> {
         true => "not a valid token record; get a new one from ai-token".into(),
         false => format!("not a valid {kind} record ({}); mend or remove it", without_position(&error)),
     })?;
-    if let Record::Profile(profile) = &record {
-        profile.check().map_err(|problem| format!("not a valid profile record ({problem}); make it again"))?;
-    }
+    let checked = match &record {
+        Record::Profile(profile) => profile.check(),
+        Record::Change(change) => check_tree(&change.before_nodes).and(check_tree(&change.after_nodes)),
+        _ => Ok(()),
+    };
+    checked.map_err(|problem| format!("not a valid {kind} record ({problem}); make it again"))?;
     Ok(record)
 }
 

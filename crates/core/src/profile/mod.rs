@@ -2,9 +2,14 @@
 
 mod app_code;
 mod diagnosis;
+mod diff;
+mod entry;
+mod filter;
 mod findings;
 mod fold;
 mod frame;
+mod merge;
+mod methods;
 mod names;
 mod tree;
 
@@ -16,8 +21,13 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     app_code::AppCode,
     diagnosis::{Charge, Charges},
+    diff::{Criteria, Side, Unfit, compare},
+    filter::{Filter, Filtered, Pattern},
     findings::Finding,
+    fold::{hot_path_len, kept_when_folded, nodes_where, root_of},
     frame::{Category, Cause, Frame, Marker},
+    merge::{GroupBy, Merger},
+    methods::{MethodTime, methods},
     names::{method_of, source_name},
     tree::{CallTree, FrameId, NodeId},
 };
@@ -72,6 +82,15 @@ pub struct Profile {
     /// In a merged profile, each request's wall time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub durations_ms: Option<Vec<f64>>,
+    /// Those of `durations_ms` that are only lower bounds, since the trace cut their requests off.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cut_off_ms: Vec<f64>,
+    /// In a merged profile, the sources of the profiles that went into it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub merged_from: Vec<Source>,
+    /// In a merged profile of requests with no name, the method that they all start in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<String>,
     /// Indices into `nodes`, root first.
     #[serde(default)]
     pub hot_path: Vec<usize>,
@@ -81,7 +100,7 @@ pub struct Profile {
     pub extra: Extra,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
     Service,
@@ -113,15 +132,9 @@ impl Node {
 }
 
 impl Profile {
-    /// Each node's time that none of its children accounts for. Unlike `self_ms`, an unopened node has it too.
+    /// See [`own_ms`].
     pub fn own_ms(&self) -> Vec<f64> {
-        let mut own: Vec<f64> = self.nodes.iter().map(|node| node.self_ms.unwrap_or(node.total_ms)).collect();
-        for node in &self.nodes {
-            if let Some(parent) = node.parent.filter(|&parent| self.nodes[parent].self_ms.is_none()) {
-                own[parent] = (own[parent] - node.total_ms).max(0.0);
-            }
-        }
-        own
+        own_ms(&self.nodes)
     }
 
     /// Adds a reason why the profile is incomplete.
@@ -135,18 +148,9 @@ impl Profile {
 
     /// Checks what all code that walks the tree relies on, so that an edited record cannot break it.
     pub(crate) fn check(&self) -> Result<(), String> {
-        const LONGEST_MS: f64 = 1e15;
-        let sound = |ms: f64| (0.0..LONGEST_MS).contains(&ms);
-        for (index, node) in self.nodes.iter().enumerate() {
-            if node.parent.map_or(index > 0, |parent| parent >= index) {
-                return Err(format!("node {index} does not come after its parent"));
-            }
-            if !sound(node.total_ms) || !node.self_ms.is_none_or(sound) {
-                return Err(format!("node {index} has an impossible time"));
-            }
-        }
+        check_tree(&self.nodes)?;
         let sums = [Some(self.wall_ms), self.cpu_ms, self.await_ms, self.blocked_ms].into_iter().flatten();
-        if !sums.chain(self.durations_ms.iter().flatten().copied()).all(sound) {
+        if !sums.chain(self.durations_ms.iter().flatten().copied()).all(is_possible) {
             return Err("it has an impossible time".into());
         }
         match self.hot_path.iter().find(|&&index| index >= self.nodes.len()) {
@@ -154,4 +158,32 @@ impl Profile {
             None => Ok(()),
         }
     }
+}
+
+/// Each node's time that none of its children accounts for. Unlike `self_ms`, an unopened node has it too.
+pub fn own_ms(nodes: &[Node]) -> Vec<f64> {
+    let mut own: Vec<f64> = nodes.iter().map(|node| node.self_ms.unwrap_or(node.total_ms)).collect();
+    for node in nodes {
+        if let Some(parent) = node.parent.filter(|&parent| nodes[parent].self_ms.is_none()) {
+            own[parent] = (own[parent] - node.total_ms).max(0.0);
+        }
+    }
+    own
+}
+
+pub(crate) fn check_tree(nodes: &[Node]) -> Result<(), String> {
+    for (index, node) in nodes.iter().enumerate() {
+        if node.parent.map_or(index > 0, |parent| parent >= index) {
+            return Err(format!("node {index} does not come after its parent"));
+        }
+        if !is_possible(node.total_ms) || !node.self_ms.is_none_or(is_possible) {
+            return Err(format!("node {index} has an impossible time"));
+        }
+    }
+    Ok(())
+}
+
+fn is_possible(ms: f64) -> bool {
+    const LONGEST_MS: f64 = 1e15;
+    (0.0..LONGEST_MS).contains(&ms)
 }

@@ -3,12 +3,13 @@
 //! Each is one JSON object on one line, with `kind` first. Names are snake_case, durations are `_ms` numbers, times
 //! are RFC 3339 in UTC, and what is unknown is null. Fields that this version does not know are kept in `extra`.
 
+mod change;
 mod service;
 mod summary;
 
 use serde::Serialize;
 
-pub use self::{service::*, summary::*};
+pub use self::{change::*, service::*, summary::*};
 use crate::profile::Profile;
 
 /// The fields of a record that this version does not know.
@@ -62,6 +63,7 @@ records! {
     "status" => Status,
     "profile" => Profile,
     "summary" => Summary,
+    "change" => Change,
 }
 
 pub(crate) fn is_false(flag: &bool) -> bool {

@@ -97,7 +97,14 @@ impl Page {
         if self.options.width.is_none() {
             return self.piece(style, text, 1, indent);
         }
-        text.split(' ').filter(|word| !word.is_empty()).fold(self, |page, word| page.piece(style, word, 1, indent))
+        // A number keeps its unit.
+        let breaks = text.match_indices(' ').map(|(at, _)| at).filter(|&at| !text[at..].starts_with(" ms"));
+        let mut start = 0;
+        for end in breaks.chain([text.len()]) {
+            self.piece(style, text[start..end].trim_start(), 1, indent);
+            start = end;
+        }
+        self
     }
 
     pub fn blocks(&mut self, blocks: &[Block]) {
@@ -118,6 +125,10 @@ impl Page {
                 }
             }
         }
+    }
+
+    pub fn into_text(self) -> String {
+        self.text
     }
 
     /// Writes what has been drawn so far.

@@ -8,6 +8,9 @@ const GAP: usize = 2;
 const SHORTEST_NAME: usize = 22;
 
 pub fn draw(page: &mut Page, table: &Table, indent: usize) {
+    if table.is_empty() {
+        return;
+    }
     let (columns, rows) = table.filled();
     let titles: Vec<&str> = columns.iter().map(|column| column.title.as_str()).collect();
     let widest = |index: usize| rows.iter().chain([&titles]).map(|row| shown_width(row[index])).max().unwrap_or(0);

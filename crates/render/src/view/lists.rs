@@ -9,29 +9,39 @@ use aiprof_core::{
 use serde_json::Value;
 
 use super::{
-    profile, status,
-    table::{Row, Table},
+    change, profile, status,
+    table::{Block, Row, Table},
     units::{UNKNOWN, bytes, grouped, number, time},
 };
 
 const TIME: &str = "TIME (UTC)";
 
-/// A table for each kind of record, in the order in which the kinds first came.
+/// A list for each kind of record, in the order in which the kinds first came.
 #[derive(Default)]
-pub struct Lists(Vec<(String, Table)>);
+pub struct Lists(Vec<List>);
+
+#[derive(Default)]
+pub struct List {
+    kind: String,
+    pub table: Table,
+    /// What follows the table.
+    pub details: Vec<Block>,
+}
 
 impl Lists {
     pub fn add(&mut self, record: &Record) {
-        let known = self.0.iter().position(|(kind, _)| kind == record.kind());
-        let index = known.unwrap_or_else(|| {
-            self.0.push((record.kind().into(), Table::default()));
+        let index = self.0.iter().position(|list| list.kind == record.kind()).unwrap_or_else(|| {
+            self.0.push(List { kind: record.kind().into(), ..List::default() });
             self.0.len() - 1
         });
-        self.0[index].1.push(row(record));
+        self.0[index].table.push(row(record));
+        if let Record::Change(change) = record {
+            self.0[index].details.extend(change::details(change));
+        }
     }
 
-    /// Gives up the tables so far, each with its kind.
-    pub fn take(&mut self) -> Vec<(String, Table)> {
+    /// Gives up the lists so far.
+    pub fn take(&mut self) -> Vec<List> {
         std::mem::take(&mut self.0)
     }
 }
@@ -45,7 +55,7 @@ fn row(record: &Record) -> Row<'_> {
             .exact("AUDIENCE", token.audience.clone())
             .exact("EXPIRES (UTC)", token.expires_on.map(time))
             .exact("APP ID", token.app_id.clone())
-            .exact("TOKEN", "(hidden)".to_owned()),
+            .word("TOKEN", "(hidden)"),
         Record::App(app) => row
             .exact("NAME", app.name.clone())
             .exact("APP ID", always(&app.app_id))
@@ -78,7 +88,7 @@ fn row(record: &Record) -> Row<'_> {
             .name("CALLED BY", insight.parent_function.clone()),
         Record::Status(status) => row
             .exact("APP ID", status.app_id.clone())
-            .exact("STATE", status::state(status.state).to_owned())
+            .word("STATE", status::state(status.state))
             .number("SESSIONS", status.sessions.map(grouped))
             .number("SAMPLES", status.samples.map(grouped)),
         Record::Summary(summary) => row
@@ -89,9 +99,10 @@ fn row(record: &Record) -> Row<'_> {
             .number("LOST", summary.events_lost.map(grouped))
             .number("SAMPLES", grouped(summary.samples))
             .number("REQUESTS", grouped(summary.requests))
-            .exact("PARTIAL", summary.partial.as_ref().map(|_| "partial".into()))
+            .word("PARTIAL", summary.partial.as_ref().map(|_| "yes"))
             .exact("PATH", path(&summary.path)),
         Record::Profile(profile) => profile_row(profile),
+        Record::Change(change) => change::row(change),
         Record::Other(fields) => other_row(fields),
     }
 }
@@ -99,9 +110,9 @@ fn row(record: &Record) -> Row<'_> {
 fn profile_row(profile: &Profile) -> Row<'_> {
     let spread = profile::spread(profile);
     Row::default()
-        .exact(TIME, profile.timestamp.filter(|_| spread.is_none()).map(time))
+        .exact(TIME, profile.timestamp.filter(|_| profile.durations_ms.is_none()).map(time))
         .name("OPERATION", profile::title(profile))
-        .number("COUNT", spread.map(|_| grouped(profile.count)))
+        .number("COUNT", profile.durations_ms.as_ref().map(|_| grouped(profile.count)))
         .number("P50", spread.map(|[p50, ..]| number(p50)))
         .number("P95", spread.map(|[_, p95, ..]| number(p95)))
         .number("WALL MS", number(profile.wall_ms))
@@ -109,8 +120,8 @@ fn profile_row(profile: &Profile) -> Row<'_> {
         .number("AWAIT", profile.await_ms.map(number))
         .number("BLOCKED", profile.blocked_ms.map(number))
         .name("CULPRIT", profile.culprit.clone())
-        .exact("CAUSE", profile.cause.map(|cause| profile::cause_name(cause).into()))
-        .exact("PARTIAL", profile.partial.as_ref().map(|_| "partial".into()))
+        .word("CAUSE", profile.cause.map(profile::cause_name))
+        .word("PARTIAL", profile.partial.as_ref().map(|_| "yes"))
 }
 
 /// A kind that this version does not know shows its plain fields.

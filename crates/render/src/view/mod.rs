@@ -1,5 +1,7 @@
 //! What there is to say about each kind of record, in no format.
 
+pub mod change;
+pub mod flame;
 pub mod lists;
 pub mod outline;
 pub mod profile;

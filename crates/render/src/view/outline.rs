@@ -1,8 +1,11 @@
-//! A call tree as rows that are short enough to read.
+//! A call tree as rows that are few enough to read: by place in the tree, or by method.
 
-use aiprof_core::profile::{Category, Node, Profile};
+use aiprof_core::profile::{Category, Cause, Node, Profile, hot_path_len, methods, nodes_where};
 
-use super::units::{counted, ms};
+use super::{
+    table::{Row, Table},
+    units::{counted, ms, number, percent},
+};
 use crate::Options;
 
 const DEFAULT_MIN_PERCENT: f64 = 1.0;
@@ -13,7 +16,7 @@ pub struct Outline {
     folded_frames: usize,
     min_percent: f64,
     /// Rows that take less are left out.
-    pub least_ms: f64,
+    least_ms: f64,
 }
 
 pub struct Line<'a> {
@@ -27,10 +30,10 @@ pub struct Line<'a> {
 
 impl Outline {
     pub fn new(profile: &Profile, options: &Options) -> Outline {
-        let kept = if options.framework { vec![true; profile.nodes.len()] } else { profile.kept_when_folded() };
+        let kept = options.shown(&profile.nodes);
         let min_percent = options.min_percent.unwrap_or(DEFAULT_MIN_PERCENT);
         Outline {
-            nodes: profile.nodes_where(|index| kept[index]),
+            nodes: nodes_where(&profile.nodes, |index| kept[index]),
             folded_frames: kept.iter().filter(|kept| !**kept).count(),
             min_percent,
             least_ms: profile.wall_ms * min_percent / 100.0,
@@ -40,8 +43,7 @@ impl Outline {
     /// The rows, and a sentence on what they leave out.
     pub fn lines(&self) -> (Vec<Line<'_>>, Option<String>) {
         let nodes = &self.nodes;
-        // The largest child comes first, so the hot path is the first descent.
-        let hot = 1 + (1..nodes.len()).take_while(|&index| nodes[index].parent == Some(index - 1)).count();
+        let hot = hot_path_len(nodes);
         let is_shown = |index: usize| index < hot || nodes[index].total_ms >= self.least_ms;
         let mut last_child = vec![0; nodes.len()];
         let (mut small_frames, mut small_ms) = (0, 0.0);
@@ -71,15 +73,34 @@ impl Outline {
                 _ => lines.push(Line { node, depth: depths[index], is_last_child, is_hot: index < hot, repeats: 1 }),
             }
         }
-        (lines, self.left_out(small_frames, "row", small_ms))
+        (lines, self.left_out(small_frames, small_ms))
     }
 
-    /// Says how many framework frames were folded, and how many of `noun` were too small.
-    pub fn left_out(&self, small: usize, noun: &str, small_ms: f64) -> Option<String> {
+    /// The methods by their own time, and a sentence on what they leave out.
+    pub fn methods(&self, wall_ms: f64) -> (Table, Option<String>) {
+        let (shown, small): (Vec<_>, Vec<_>) =
+            methods(&self.nodes).into_iter().partition(|method| method.total_ms >= self.least_ms);
+        let rows = shown.into_iter().map(|method| {
+            let own = |cause: Cause| Some(method.own.by_cause[cause as usize]).filter(|ms| *ms > 0.0).map(number);
+            Row::default()
+                .number("SELF MS", number(method.own.ms))
+                .number("SELF", percent(method.own.ms, wall_ms))
+                .number("TOTAL MS", number(method.total_ms))
+                .number("TOTAL", percent(method.total_ms, wall_ms))
+                .number("CPU", own(Cause::Cpu))
+                .number("AWAIT", own(Cause::Await))
+                .number("BLOCKED", own(Cause::Blocked))
+                .name("METHOD", method.name.to_owned())
+        });
+        (rows.collect(), self.left_out(small.len(), small.iter().map(|method| method.own.ms).sum()))
+    }
+
+    /// Says how many framework frames were folded, and how many rows were too small.
+    fn left_out(&self, small: usize, small_ms: f64) -> Option<String> {
         let folded = (self.folded_frames > 0)
             .then(|| format!("{} (--framework)", counted(self.folded_frames as u64, "framework frame")));
         let small = (small > 0).then(|| {
-            format!("{} under {}%, {} (--min-percent)", counted(small as u64, noun), self.min_percent, ms(small_ms))
+            format!("{} under {}%, {} (--min-percent)", counted(small as u64, "row"), self.min_percent, ms(small_ms))
         });
         let parts: Vec<String> = folded.into_iter().chain(small).collect();
         (!parts.is_empty()).then(|| format!("Not shown: {}.", parts.join("; ")))

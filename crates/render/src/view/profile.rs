@@ -5,7 +5,10 @@ use aiprof_core::{
     stats::percentile,
 };
 
-use super::units::{counted, ms, percent, time};
+use super::{
+    table::partial,
+    units::{counted, ms, percent, time},
+};
 
 pub fn cause_name(cause: Cause) -> &'static str {
     match cause {
@@ -17,8 +20,8 @@ pub fn cause_name(cause: Cause) -> &'static str {
 
 pub fn title(profile: &Profile) -> String {
     match (&profile.operation, profile.nodes.first()) {
+        (_, Some(root)) if profile.source == Source::Merged => root.name.to_string(),
         (Some(operation), _) => operation.clone(),
-        (None, Some(root)) if profile.source == Source::Merged => root.name.to_string(),
         (None, _) if profile.count == 0 => "Whole process".into(),
         (None, _) => "Unnamed request".into(),
     }
@@ -26,8 +29,7 @@ pub fn title(profile: &Profile) -> String {
 
 /// The median, 95th and 99th percentile and longest of a merged profile's requests.
 pub fn spread(profile: &Profile) -> Option<[f64; 4]> {
-    let mut durations = profile.durations_ms.clone().filter(|durations| !durations.is_empty())?;
-    durations.sort_by(f64::total_cmp);
+    let durations = Some(profile.whole_durations_ms()).filter(|durations| !durations.is_empty())?;
     Some([50.0, 95.0, 99.0, 100.0].map(|percent| percentile(&durations, percent).unwrap_or_default()))
 }
 
@@ -51,7 +53,11 @@ pub fn origin(profile: &Profile) -> Vec<String> {
         (Source::Local, Some(path)) => format!("from {path}"),
         (Source::Local, None) => "from a trace file".into(),
         (Source::Merged, Some(path)) => format!("merged from {path}"),
-        (Source::Merged, None) => "merged".into(),
+        (Source::Merged, None) => match profile.sources() {
+            [Source::Service] => "merged from the profiler service".into(),
+            [Source::Local] => "merged from trace files".into(),
+            _ => "merged".into(),
+        },
     };
     let parts = [
         profile.timestamp.map(|timestamp| time(timestamp) + " UTC"),
@@ -72,7 +78,7 @@ pub fn kinds_of_time(profile: &Profile) -> impl Iterator<Item = (Cause, String)>
 
 /// Why the profile is not the whole story.
 pub fn warning(profile: &Profile) -> Option<String> {
-    profile.partial.as_ref().map(|reason| format!("Partial: {}.", reason.trim_end_matches('.')))
+    profile.partial.as_deref().map(partial)
 }
 
 /// The sentence that names the culprit and cause. `quote` marks the method's name as the format does.

@@ -20,10 +20,10 @@ type Spelling<T> = fn(T) -> String;
 pub fn blocks(summary: &Summary, width: usize) -> Vec<Block> {
     let title = summary.path.as_ref().map_or("Trace".into(), |path| path.display().to_string());
     let mut blocks = vec![Block::Title(title), Block::Facts(facts(summary))];
-    blocks.extend(summary.partial.as_ref().map(|reason| Block::Warning(format!("Partial: {reason}"))));
+    blocks.extend(summary.partial.as_deref().map(Block::partial));
     let mut section = |heading: String, body: Vec<Block>| {
         blocks.push(Block::Heading(heading));
-        blocks.extend(body.into_iter().filter(|block| !matches!(block, Block::Table(table) if table.is_empty())));
+        blocks.extend(body);
     };
 
     if let Some(timeline) = &summary.timeline {
@@ -52,7 +52,12 @@ pub fn blocks(summary: &Summary, width: usize) -> Vec<Block> {
         section(heading(title, timed.as_ref().map(total)), table.collect());
     }
     if !summary.top_self.is_empty() {
-        let table = ranking(&summary.top_self, summary.samples as f64, ["SAMPLES", "FRAME"], grouped);
+        let without_arguments = |tally: &Tally| {
+            let name = tally.name.split_once('(').map(|(name, _)| name).filter(|name| !name.is_empty());
+            Tally { name: name.unwrap_or(&tally.name).into(), ..*tally }
+        };
+        let frames: Vec<Tally> = summary.top_self.iter().map(without_arguments).collect();
+        let table = ranking(&frames, summary.samples as f64, ["SAMPLES", "FRAME"], grouped);
         section("Innermost frames, idle threads included".into(), vec![table]);
     }
     section("Events by provider".into(), vec![Block::Table(providers(summary))]);

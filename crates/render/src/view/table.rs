@@ -8,6 +8,8 @@ pub enum Content {
     /// Something to copy, such as an ID or a path, which is never shortened.
     Exact,
     Name,
+    /// One of our own words.
+    Word,
     Number,
 }
 
@@ -35,6 +37,10 @@ impl<'a> Row<'a> {
 
     pub fn name(self, title: &'a str, value: impl Into<Option<String>>) -> Self {
         self.cell(title, Content::Name, value.into())
+    }
+
+    pub fn word(self, title: &'a str, value: impl Into<Option<&'static str>>) -> Self {
+        self.cell(title, Content::Word, value.into().map(String::from))
     }
 
     pub fn number(self, title: &'a str, value: impl Into<Option<String>>) -> Self {
@@ -98,4 +104,15 @@ pub enum Block {
     Table(Table),
     /// Lines that are aligned with each other.
     Drawing(Vec<String>),
+}
+
+impl Block {
+    pub fn partial(reason: &str) -> Block {
+        Block::Warning(partial(reason))
+    }
+}
+
+/// The warning about a record that is incomplete.
+pub fn partial(reason: &str) -> String {
+    format!("Partial: {}.", reason.trim_end_matches('.'))
 }

@@ -33,6 +33,16 @@ pub fn ms(ms: f64) -> String {
     number(ms) + " ms"
 }
 
+/// "+12.0" or "-3.5".
+pub fn signed(ms: f64) -> String {
+    format!("{}{}", if ms > 0.0 { "+" } else { "" }, number(ms))
+}
+
+/// For formats that hold whole numbers. Every time in a tree is a whole number of these.
+pub fn microseconds(ms: f64) -> i64 {
+    (ms * 1000.0).round() as i64
+}
+
 pub fn percent(part: f64, whole: f64) -> String {
     match 100.0 * part / whole {
         share if !share.is_finite() => UNKNOWN.into(),

@@ -6,27 +6,30 @@ use std::{
 };
 
 use aiprof_core::{ndjson, record::Record};
-use aiprof_render::{Options, Renderer, Text};
+use aiprof_render::{Format, Options, Renderer};
 use anstream::{AutoStream, ColorChoice};
 
-use super::{CommonFlags, messages::BARS};
+use super::{
+    CommonFlags,
+    messages::{self, BARS},
+};
 
 /// Where a tool's records go.
 pub struct Output {
     /// None when they go out as NDJSON.
-    view: Option<Text>,
+    view: Option<Box<dyn Renderer>>,
     pending: Vec<u8>,
 }
 
 impl Output {
     pub fn new(flags: &CommonFlags) -> Output {
-        let view = (!flags.json && io::stdout().is_terminal()).then(|| Text::new(Self::text_options()));
+        let view = (!flags.json && io::stdout().is_terminal()).then(|| Format::Tree.renderer(Self::text_options()));
         Output { view, pending: Vec::new() }
     }
 
     /// Chooses whether trees on a terminal show every framework frame.
     pub fn with_framework(mut self, framework: bool) -> Output {
-        self.view = self.view.take().map(|_| Text::new(Options { framework, ..Self::text_options() }));
+        self.view = self.view.take().map(|_| Format::Tree.renderer(Options { framework, ..Self::text_options() }));
         self
     }
 
@@ -37,10 +40,15 @@ impl Output {
         Options { width, color: AutoStream::choice(&io::stdout()) != ColorChoice::Never, ..Options::default() }
     }
 
+    /// Whether any input has failed so far, so that the output lacks something.
+    pub fn is_incomplete() -> bool {
+        messages::any_failed()
+    }
+
     /// Sends a record on at once, so that the next tool can start on it. Only a table waits, for its last row.
     pub fn write(&mut self, record: impl Into<Record>) -> io::Result<()> {
         match &mut self.view {
-            Some(view) => view.add(&record.into(), &mut self.pending)?,
+            Some(view) => view.add(record.into(), &mut self.pending)?,
             None => ndjson::write(&mut self.pending, &record.into())?,
         }
         self.send()

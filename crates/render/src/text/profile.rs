@@ -1,8 +1,11 @@
-//! A profile as a header, a call tree, findings and a verdict.
+//! A profile as a header, a call tree or its methods, findings and a verdict.
 
 use aiprof_core::profile::{Category, Profile};
 
-use super::page::{BOLD, DIM, PLAIN, Page, WARNING, cause_style, shortened, shown_width};
+use super::{
+    page::{BOLD, DIM, PLAIN, Page, WARNING, cause_style, shortened, shown_width},
+    table,
+};
 use crate::view::{
     outline::{Guides, Outline},
     profile as words,
@@ -12,14 +15,14 @@ use crate::view::{
 /// The columns of indentation after which it starts again, however wide the terminal.
 const MOST_INDENTATION: usize = 48;
 
-pub fn draw(page: &mut Page, profile: &Profile) {
+pub fn draw(page: &mut Page, profile: &Profile, body: fn(&mut Page, &Profile)) {
     header(page, profile);
     page.end_line();
-    calls(page, profile);
+    body(page, profile);
     conclusion(page, profile);
 }
 
-pub fn header(page: &mut Page, profile: &Profile) {
+fn header(page: &mut Page, profile: &Profile) {
     page.flow(BOLD, &words::title(profile), 0).piece(BOLD, "·", 1, 0).flow(BOLD, &words::length(profile), 0).end_line();
     for part in words::origin(profile) {
         page.piece(DIM, &part, 2, 0);
@@ -34,7 +37,6 @@ pub fn header(page: &mut Page, profile: &Profile) {
     }
 }
 
-/// The rows alone, for formats that frame them in their own way.
 pub fn calls(page: &mut Page, profile: &Profile) {
     let outline = Outline::new(profile, &page.options);
     let (lines, left_out) = outline.lines();
@@ -69,7 +71,15 @@ pub fn calls(page: &mut Page, profile: &Profile) {
     }
 }
 
-pub fn conclusion(page: &mut Page, profile: &Profile) {
+pub fn methods(page: &mut Page, profile: &Profile) {
+    let (methods, left_out) = Outline::new(profile, &page.options).methods(profile.wall_ms);
+    table::draw(page, &methods, 0);
+    if let Some(left_out) = left_out {
+        page.flow(DIM, &left_out, 0).end_line();
+    }
+}
+
+fn conclusion(page: &mut Page, profile: &Profile) {
     page.end_line();
     for finding in &profile.findings {
         page.flow(WARNING, &finding.rule, 0)

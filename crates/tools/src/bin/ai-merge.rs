@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    aiprof::shell::main::<aiprof::merge::Merge>()
+}
