@@ -4,3 +4,4 @@ mod azure;
 mod local;
 mod reports;
 mod support;
+mod synthetic;

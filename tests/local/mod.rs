@@ -4,6 +4,10 @@ mod accuracy;
 mod choosing;
 mod corpus;
 mod damage;
+mod etl;
+mod etl_corpus;
+mod event_pipe;
+mod properties;
 
 use serde_json::Value;
 

@@ -7,6 +7,8 @@ use std::io;
 pub enum Error {
     #[error("cannot read it: {0}")]
     Io(#[from] io::Error),
+    #[error("cannot inflate it into a temporary file: {0}; set TMPDIR to a folder with room, or unzip it first")]
+    NoRoom(io::Error),
     /// It is something else, which the text names.
     #[error("{0}")]
     NotATrace(String),

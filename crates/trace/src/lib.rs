@@ -4,8 +4,6 @@
 //! leaves a `recording` of interned address stacks. `analysis` then names the frames and ties threads to requests, and
 //! builds only the profiles that are asked for.
 
-#![allow(dead_code)]
-
 mod analysis;
 mod bytes;
 mod container;
@@ -71,7 +69,7 @@ impl Trace {
     pub fn read(path: &Path, options: &Options) -> Result<Trace, Error> {
         let mut facts = match container::open(path)? {
             Contents::EventPipe(member) => nettrace::read(member.source()?)?,
-            Contents::Etl { .. } => return Err(Error::Unsupported("it is an ETL file".into())),
+            Contents::Etl { logs, others } => etl::read(&logs, &others, &options.window)?,
         };
         if let Some(flaw) = facts.flaws.pop_if(|_| facts.event_counts.is_empty()) {
             return Err(Error::Damaged(flaw));

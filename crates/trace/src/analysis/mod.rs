@@ -69,7 +69,8 @@ impl Analysis {
         process.runtime.finish();
         let app_code = AppCode { entry_module: process.name.clone(), ..app_code.clone() };
         let mut names = Names::new(std::mem::take(&mut process.symbols), stacks, app_code, !sampling.ticks.is_empty());
-        let paired = Requests::pair(&process, pid);
+        // An EventPipe agent reports every request, while the providers in an ETL file may each know only some.
+        let paired = Requests::pair(&process, pid, sampling.ticks.is_empty());
         let work = replay::replay(&process, &paired, &sampling, &mut names, end);
 
         let describe = |(index, span): (usize, requests::Span)| {

@@ -6,7 +6,7 @@ use aiprof_core::profile::{AppCode, CallTree, Category, Cause, Frame, FrameId, M
 use rustc_hash::FxHashMap;
 
 use super::roles::Role;
-use crate::recording::{Code, CodeName, Run, StackId, Stacks, State, Symbols};
+use crate::recording::{Code, CodeName, Run, StackId, Stacks, State, Symbols, is_kernel_address};
 
 /// EventPipe keeps this many frames from the innermost, and does not say when there were more.
 const EVENT_PIPE_DEPTH: usize = 100;
@@ -120,9 +120,14 @@ impl Names {
         let stack = self.stack(run.stack);
         let nameless = || stack.all.iter().rev().take(3).all(|frame| frame.role == Role::Unnamed);
         match (run.state, stack.leaf) {
+            (State::Running, _) if !self.event_pipe => Some(Cause::Cpu),
             (_, Role::Idle) => None,
             // The pool of .NET Framework waits for work in native code.
-            (State::Waiting, Role::Unnamed) if !stack.all.is_empty() => None,
+            (State::Waiting, Role::Unnamed)
+                if stack.all.first().is_some_and(|root| !is_kernel_address(root.address, 8)) =>
+            {
+                None
+            }
             (State::Waiting | State::Ready, _) => Some(Cause::Blocked),
             // A wait spins before it sleeps. Only ETW can tell the two apart, and for a request they are the same.
             (_, Role::Blocking | Role::Locking) if self.event_pipe => Some(Cause::Blocked),

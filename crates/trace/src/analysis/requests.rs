@@ -4,10 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::activity;
 use crate::{
-    providers::{Phase, RequestEvent},
+    providers::{Phase, RequestEvent, RequestSource},
     recording::{ActivityId, FOREVER, Process, Time},
 };
 
+#[derive(Default)]
 pub struct Span {
     pub request_id: Option<String>,
     pub operation_id: Option<String>,
@@ -49,50 +50,44 @@ enum Key<'a> {
 
 impl Requests {
     /// Takes the requests of the best source that the process has, and what they lack from the others.
-    pub fn pair(process: &Process, pid: u32) -> Requests {
+    ///
+    /// With `all_sources`, a request that only a lesser source reports is taken too, if it overlaps no other.
+    pub fn pair(process: &Process, pid: u32, all_sources: bool) -> Requests {
         let events = &process.requests;
-        let best = events.iter().map(|event| event.source).min();
         let mut order: Vec<usize> = (0..events.len()).collect();
         order.sort_by_key(|&index| (events[index].source, events[index].time));
 
         let mut requests = Requests { spans: Vec::new(), of_event: vec![None; events.len()], owners: Vec::new() };
         let mut known: FxHashMap<Key, usize> = FxHashMap::default();
-        let mut aliases = Vec::new();
-        for index in order {
-            let event = &events[index];
-            let keys = || event.request_id.as_deref().map(Key::Id).into_iter().chain(event.activity.map(Key::Activity));
-            let found = keys().find_map(|key| known.get(&key).copied());
-            if Some(event.source) != best {
-                if let Some(span) = found {
-                    requests.spans[span].describe(event);
-                    aliases.extend(event.activity.map(|activity| (activity, span)));
-                }
-                continue;
+        let mut claims = Vec::new();
+        for of_source in order.chunk_by(|&a, &b| events[a].source == events[b].source) {
+            let (is_best, taken) = (requests.spans.is_empty(), Coverage::of(&requests.spans));
+            for [start, stop] in pair_within_source(events, of_source) {
+                // A request is given its name when it has been routed, so the stop speaks first.
+                let both = || [stop, start].into_iter().flatten().map(|index| &events[index]);
+                let same = both().flat_map(keys).find_map(|key| known.get(&key).copied()).filter(|_| !is_best);
+                let [start_time, stop_time] = [start, stop].map(|index| index.map(|index| events[index].time));
+                let stands_alone =
+                    all_sources && start_time.zip(stop_time).is_some_and(|(start, stop)| !taken.touches(start, stop));
+                let activity = both().filter_map(|event| event.activity).next_back();
+                let index = match same {
+                    Some(index) => index,
+                    None if is_best || stands_alone => {
+                        let index = requests.spans.len();
+                        requests.spans.push(Span { activity, start: start_time, stop: stop_time, ..Span::default() });
+                        known.extend(both().flat_map(keys).map(|key| (key, index)));
+                        for event in [start, stop].into_iter().flatten() {
+                            requests.of_event[event] = Some((index, events[event].phase));
+                        }
+                        index
+                    }
+                    None => continue,
+                };
+                both().for_each(|event| requests.spans[index].describe(event));
+                claims.extend(activity.map(|activity| (activity, index)));
             }
-            let open = found.filter(|&span| event.phase == Phase::Stop && requests.spans[span].stop.is_none());
-            let span = open.unwrap_or_else(|| {
-                let (start, activity) = ((event.phase == Phase::Start).then_some(event.time), event.activity);
-                requests.spans.push(Span {
-                    request_id: None,
-                    operation_id: None,
-                    name: None,
-                    activity,
-                    start,
-                    stop: None,
-                });
-                known.extend(keys().map(|key| (key, requests.spans.len() - 1)));
-                requests.spans.len() - 1
-            });
-            if event.phase == Phase::Stop {
-                requests.spans[span].stop = Some(event.time);
-                // A request is given its name when it has been routed.
-                requests.spans[span].name.take_if(|_| event.name.is_some());
-            }
-            requests.spans[span].describe(event);
-            requests.of_event[index] = Some((span, event.phase));
         }
-        let own = requests.spans.iter().enumerate().filter_map(|(index, span)| Some((span.activity?, index)));
-        requests.owners = owners(process, pid, aliases.into_iter().chain(own));
+        requests.owners = owners(process, pid, claims.into_iter().rev());
         requests
     }
 
@@ -109,6 +104,50 @@ impl Span {
                 field.clone_from(value);
             }
         }
+    }
+}
+
+fn keys(event: &RequestEvent) -> impl Iterator<Item = Key<'_>> {
+    event.request_id.as_deref().map(Key::Id).into_iter().chain(event.activity.map(Key::Activity))
+}
+
+/// The start and stop of each request, among events that are in order of time.
+fn pair_within_source(events: &[RequestEvent], indices: &[usize]) -> Vec<[Option<usize>; 2]> {
+    let mut pairs: Vec<[Option<usize>; 2]> = Vec::new();
+    let mut started: FxHashMap<Key, usize> = FxHashMap::default();
+    for &index in indices {
+        let event = &events[index];
+        if event.phase == Phase::Start {
+            started.extend(keys(event).map(|key| (key, pairs.len())));
+            pairs.push([Some(index), None]);
+            continue;
+        }
+        match keys(event).find_map(|key| started.get(&key).copied()).filter(|&pair| pairs[pair][1].is_none()) {
+            Some(pair) => pairs[pair][1] = Some(index),
+            // That is the end of an outgoing call.
+            None if event.source == RequestSource::OpenTelemetry => {}
+            None => pairs.push([None, Some(index)]),
+        }
+    }
+    pairs
+}
+
+/// The times at which some request was open: each start, with the latest stop up to there.
+struct Coverage(Vec<(Time, Time)>);
+
+impl Coverage {
+    fn of(spans: &[Span]) -> Coverage {
+        let mut times: Vec<_> =
+            spans.iter().map(|span| (span.start.unwrap_or(-FOREVER), span.stop.unwrap_or(FOREVER))).collect();
+        times.sort_unstable();
+        for index in 1..times.len() {
+            times[index].1 = times[index].1.max(times[index - 1].1);
+        }
+        Coverage(times)
+    }
+
+    fn touches(&self, start: Time, stop: Time) -> bool {
+        self.0[..self.0.partition_point(|(other, _)| *other <= stop)].last().is_some_and(|(_, latest)| *latest >= start)
     }
 }
 

@@ -110,11 +110,26 @@ impl Member {
 
     /// Its bytes, inflated on another thread while this one decodes them.
     pub fn source(&self) -> Result<Source, Error> {
-        let limit = self.stored_bytes.saturating_mul(MAX_INFLATION).clamp(GIB, MAX_BYTES);
-        if self.promised.map_or(self.stored_bytes, |(length, _)| length) > limit {
-            return Err(source::past_limit(limit));
-        }
-        Ok(Source::spawn(self.reader()?, limit, self.promised.map(|(_, checksum)| checksum)))
+        self.allow(self.promised.map_or(self.stored_bytes, |(length, _)| length))?;
+        Ok(Source::spawn(self.reader()?, self.limit(), self.promised.map(|(_, checksum)| checksum)))
+    }
+
+    /// Refuses it if it may not expand to this many bytes.
+    pub fn allow(&self, bytes: u64) -> Result<(), Error> {
+        if bytes > self.limit() { Err(source::past_limit(self.limit())) } else { Ok(()) }
+    }
+
+    pub fn is_deflated(&self) -> bool {
+        self.deflated
+    }
+
+    /// The file that holds it, and where in that it is stored.
+    pub fn file(&self) -> io::Result<(File, u64)> {
+        Ok((File::open(&self.file)?, self.offset))
+    }
+
+    fn limit(&self) -> u64 {
+        self.stored_bytes.saturating_mul(MAX_INFLATION).clamp(GIB, MAX_BYTES)
     }
 
     fn head(&self) -> io::Result<Vec<u8>> {

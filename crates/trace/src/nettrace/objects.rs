@@ -100,7 +100,6 @@ fn netperf_events(mut block: Cursor, decoder: &mut Decoder) -> Option<()> {
             define(payload, decoder)?;
             continue;
         }
-        event.skip(payload.0.len().wrapping_neg() % 4)?;
         decoder.define_stack(1, event.sized_u32()?);
         decoder.event(&rows::Row { metadata, thread, ticks, activity, payload, stack: 1, ..rows::Row::ZERO })?;
     }

@@ -4,7 +4,10 @@ mod requests;
 mod runtime;
 mod tasks;
 
-pub use self::requests::{Phase, RequestEvent, RequestLayout};
+pub use self::{
+    requests::{Phase, RequestEvent, RequestLayout, RequestSource},
+    runtime::uses_stack,
+};
 use crate::{
     bytes::Cursor,
     recording::{Mark, MarkKind, Process, StackId, Time, module_name},
@@ -13,6 +16,12 @@ use crate::{
 pub const RUNTIME: &str = "Microsoft-Windows-DotNETRuntime";
 pub const RUNDOWN: &str = "Microsoft-Windows-DotNETRuntimeRundown";
 pub const TASKS: &str = "System.Threading.Tasks.TplEventSource";
+pub const INSIGHTS_SDK: &str = "Microsoft-ApplicationInsights-Data";
+pub const OPEN_TELEMETRY_SDK: &str = "OpenTelemetry-Sdk";
+pub const DIAGNOSTIC_SOURCE: &str = "Microsoft-Diagnostics-DiagnosticSource";
+pub const ASP_NET: &str = "Microsoft-Windows-ASPNET";
+pub const CLASSIC_ASP_NET: &str = "ASP.NET Events";
+pub const IIS: &str = "Microsoft-Windows-IIS";
 const OPEN_TELEMETRY_AGENT: &str = "AzureMonitor-OpenTelemetry-Profiler-DataAdapter";
 const CLASSIC_AGENT: &str = "Microsoft-ApplicationInsights-DataRelay";
 /// The providers through which the profiler's agents relay requests.

@@ -1,6 +1,9 @@
 //! The events that start and stop requests. Each agent, server and SDK has its own.
 
-use super::{CLASSIC_AGENT, Event, FieldType, OPEN_TELEMETRY_AGENT, Schema, mark};
+use super::{
+    ASP_NET, CLASSIC_AGENT, CLASSIC_ASP_NET, DIAGNOSTIC_SOURCE, Event, FieldType, IIS, INSIGHTS_SDK,
+    OPEN_TELEMETRY_AGENT, OPEN_TELEMETRY_SDK, Schema, mark,
+};
 use crate::{
     bytes::{Cursor, Utf16},
     recording::{ActivityId, MarkKind, Process, Time},
@@ -10,7 +13,7 @@ use crate::{
 const UNNAMED: &str = "Microsoft.AspNetCore.Hosting.HttpRequestIn";
 
 /// Who reported a request, best first. Several often report the same one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum RequestSource {
     /// The profiler agent, or the SDK whose requests it indexes.
     Agent,
@@ -65,11 +68,13 @@ impl RequestLayout {
     pub fn of(schema: &Schema) -> Option<RequestLayout> {
         use {FieldType::*, RequestSource::*, Use::*};
 
-        let phase = match schema.opcode {
-            _ if schema.name.ends_with("Start") || schema.name.ends_with("Started") => Phase::Start,
-            _ if schema.name.ends_with("Stop") || schema.name.ends_with("Stopped") => Phase::Stop,
-            1 => Phase::Start,
-            2 => Phase::Stop,
+        // EventPipe has names for events, and ETW has opcodes, except where a provider keeps to neither convention.
+        let phase = match (&*schema.provider, schema.id, schema.opcode) {
+            (IIS, 1, _) | (OPEN_TELEMETRY_SDK, 24, _) => Phase::Start,
+            (IIS, 2, _) | (OPEN_TELEMETRY_SDK, 25, _) => Phase::Stop,
+            (IIS | OPEN_TELEMETRY_SDK, ..) => return None,
+            (_, _, opcode) if opcode == 1 || schema.name.ends_with("Start") => Phase::Start,
+            (_, _, opcode) if opcode == 2 || schema.name.ends_with("Stop") => Phase::Stop,
             _ => Phase::Step,
         };
         let named = |uses: &[(&str, Use)]| -> Vec<_> {
@@ -79,36 +84,25 @@ impl RequestLayout {
         };
         let (starts, is_request) = (phase == Phase::Start, schema.name.starts_with("Request"));
         let ids = [("requestId", RequestId), ("operationId", OperationId)];
+        let context = [(Fixed(8), Nothing), (Fixed(16), Context)];
         let (source, fields) = match &*schema.provider {
-            "ASP.NET Events" => match phase {
-                Phase::Start => (
-                    ClassicAspNet,
-                    vec![(Fixed(8), Nothing), (Fixed(16), Context), (NarrowText, NamePart), (NarrowText, NamePart)],
-                ),
-                _ => (ClassicAspNet, vec![(Fixed(8), Nothing), (Fixed(16), Context)]),
-            },
+            CLASSIC_ASP_NET if starts => (ClassicAspNet, [context, [(NarrowText, NamePart); 2]].concat()),
+            CLASSIC_ASP_NET => (ClassicAspNet, context.into()),
             _ if phase == Phase::Step => return None,
             OPEN_TELEMETRY_AGENT if is_request => (Agent, named(&[ids[0], ids[1], ("name", NamePart)])),
             CLASSIC_AGENT if is_request => (Agent, named(&[ids[0], ids[1], ("operationName", NamePart)])),
-            "Microsoft-ApplicationInsights-Data" if is_request => {
+            INSIGHTS_SDK if is_request => {
                 (Agent, named(&[("Id", RequestId), ("RootId", OperationId), ("Name", NamePart)]))
             }
-            "OpenTelemetry-Sdk" if schema.name.starts_with("Activity") => {
-                (OpenTelemetry, vec![(Text, NamePart), (Text, TraceParent)])
-            }
-            "Microsoft-Diagnostics-DiagnosticSource" => (DiagnosticSource, Vec::new()),
+            OPEN_TELEMETRY_SDK => (OpenTelemetry, vec![(Text, NamePart), (Text, TraceParent)]),
+            DIAGNOSTIC_SOURCE => (DiagnosticSource, Vec::new()),
             "Microsoft.AspNetCore.Hosting" | "Microsoft-AspNetCore-Hosting" if is_request => {
                 (AspNetCore, named(&[("method", NamePart), ("path", NamePart)]))
             }
-            "Microsoft-Windows-ASPNET" if starts => (AspNet, vec![(Text, NamePart), (Text, NamePart)]),
-            "Microsoft-Windows-ASPNET" => (AspNet, Vec::new()),
-            "Microsoft-Windows-IIS" if starts => (
-                Iis,
-                [(Fixed(16), Nothing), (Fixed(4), Nothing), (Text, Nothing), (Fixed(16), Nothing), (Text, NamePart)]
-                    .into(),
-            ),
-            // Events with only the 16 bytes of a context are nested ones, and fail to fit this.
-            "Microsoft-Windows-IIS" => (Iis, vec![(Fixed(17), Nothing)]),
+            ASP_NET => (AspNet, if starts { vec![(Text, NamePart); 2] } else { Vec::new() }),
+            // The context and site, the pool, two connection IDs, and the URL.
+            IIS if starts => (Iis, vec![(Fixed(20), Nothing), (Text, Nothing), (Fixed(16), Nothing), (Text, NamePart)]),
+            IIS => (Iis, Vec::new()),
             _ => return None,
         };
         Some(RequestLayout { source, phase, fields })
@@ -126,19 +120,14 @@ impl RequestLayout {
             name: None,
         };
         let mut activity = event.activity;
-        if source == RequestSource::DiagnosticSource {
-            request.read_bridge(event.payload)?;
-        }
-        let mut payload = event.payload;
-        for &(kind, purpose) in &self.fields {
-            match kind {
-                FieldType::Fixed(_) if purpose == Use::Context => activity = payload.array()?,
-                FieldType::Fixed(size) => _ = payload.skip(size.into())?,
-                FieldType::NarrowText => request.set(purpose, payload.c_string()?),
-                FieldType::Text => request.set(purpose, payload.utf16()?.decode()),
-                FieldType::CountedText => request.set(purpose, Utf16(payload.sized_u16()?.0).decode()),
-                FieldType::Opaque => break,
-            }
+        _ = self.read_fields(event.payload, &mut request, &mut activity);
+        match source {
+            RequestSource::DiagnosticSource => request.read_bridge(event.payload)?,
+            // The SDK reports outgoing calls too, and those have their names from the start.
+            RequestSource::OpenTelemetry if phase == Phase::Start && request.name.is_some() => return None,
+            // Events with nothing but a context are nested ones.
+            RequestSource::Iis if event.payload.0.len() <= 16 => return None,
+            _ => {}
         }
 
         let kind = match phase {
@@ -148,7 +137,31 @@ impl RequestLayout {
         mark(kind, &Event { activity, ..*event }, process);
         if phase != Phase::Step {
             request.activity = process.activity(activity);
+            match phase {
+                Phase::Start => process.open_requests.insert((source, request.activity)),
+                _ => process.open_requests.remove(&(source, request.activity)),
+            };
             process.requests.push(request);
+        }
+        Some(())
+    }
+
+    /// Reads as many of the fields as are there.
+    fn read_fields<'a>(
+        &self,
+        mut payload: Cursor<'a>,
+        request: &mut RequestEvent,
+        activity: &mut &'a [u8; 16],
+    ) -> Option<()> {
+        for &(kind, purpose) in &self.fields {
+            match kind {
+                FieldType::Fixed(_) if purpose == Use::Context => *activity = payload.array()?,
+                FieldType::Fixed(size) => _ = payload.skip(size.into())?,
+                FieldType::NarrowText => request.set(purpose, payload.c_string()?),
+                FieldType::Text => request.set(purpose, payload.utf16()?.decode()),
+                FieldType::CountedText => request.set(purpose, Utf16(payload.sized_u16()?.0).decode()),
+                FieldType::Opaque => break,
+            }
         }
         Some(())
     }
@@ -167,6 +180,8 @@ impl RequestEvent {
             Use::NamePart if text != UNNAMED => {
                 // A query string would split one operation into many, and may hold secrets.
                 let part = if text.contains('{') { &text } else { text.split('?').next().unwrap_or_default() };
+                let after_host = part.split_once("://").and_then(|(_, rest)| rest.get(rest.find('/')?..));
+                let part = after_host.filter(|_| part.starts_with("http")).unwrap_or(part);
                 self.name = Some(self.name.take().map_or(part.into(), |first| format!("{first} {part}")));
             }
             _ => {}

@@ -35,6 +35,11 @@ pub fn is_used(id: u32) -> bool {
         || matches!(id, MODULE_LOAD | MODULE_UNLOAD | RUNTIME_INFORMATION)
 }
 
+/// Whether it matters who raised the event.
+pub fn uses_stack(id: u32) -> bool {
+    matches!(id, ALLOCATION_TICK | EXCEPTION_THROWN | CONTENTION_START)
+}
+
 pub fn record(id: u32, event: &Event, process: &mut Process) -> Option<()> {
     let &Event { time, tid, stack, mut payload, .. } = event;
     let log = &mut process.runtime;

@@ -10,10 +10,10 @@ use std::{collections::BTreeMap, ops::Range};
 
 use indexmap::{IndexMap, IndexSet};
 use jiff::Timestamp;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub use self::{runtime::*, symbols::*, thread::*};
-use crate::providers::RequestEvent;
+use crate::providers::{RequestEvent, RequestSource};
 
 /// Nanoseconds since the trace started.
 pub type Time = i64;
@@ -96,6 +96,8 @@ pub struct Process {
     pub symbols: Symbols,
     pub threads: IndexMap<u64, Thread, FxBuildHasher>,
     pub requests: Vec<RequestEvent>,
+    /// The requests that have started and not stopped. Only a decoder that goes in order of time can rely on it.
+    pub open_requests: FxHashSet<(RequestSource, Option<ActivityId>)>,
     pub activities: IndexSet<[u8; 16], FxBuildHasher>,
     pub runtime: RuntimeLog,
     /// When the CPU time in its threads' [`Thread::unordered`] was used.

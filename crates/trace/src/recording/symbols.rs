@@ -107,3 +107,8 @@ pub fn module_name(path: &str) -> &str {
     let stem = file.rsplit_once('.').filter(|(_, end)| is_extension(end)).map_or(file, |(stem, _)| stem);
     stem.strip_suffix(".ni").unwrap_or(stem)
 }
+
+/// Windows keeps the top of the address space for the kernel.
+pub fn is_kernel_address(address: u64, pointer_size: usize) -> bool {
+    address >= if pointer_size == 4 { 0x8000_0000 } else { 0xffff_0000_0000_0000 }
+}

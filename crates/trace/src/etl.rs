@@ -1,5 +1,0 @@
-//! ETW traces.
-
-pub fn is_etl(_: &[u8]) -> bool {
-    false
-}
