@@ -9,13 +9,15 @@ PATH=${CARGO_TARGET_DIR:-$root/target}/release:$PATH
 work=$(mktemp -d)
 trap 'jobs -p | xargs kill 2>/dev/null || true; rm -rf "$work"' EXIT
 
-# Prints the path of a Shop trace of that many seconds, and records it first if $AIPROF_BENCH_DIR does not have it.
-shop_trace() {
+# Prints the path of a trace, given its name, seconds and users. It is recorded first if $AIPROF_BENCH_DIR lacks it.
+recorded() {
   local folder=${AIPROF_BENCH_DIR:-$root/target/bench}
   mkdir -p "$folder"
-  [[ -f $folder/shop-$1s.nettrace.zip ]] || THINK_MS=300 "$root/tests/recorder/record.sh" "$folder/shop-$1s" otel "$1" 32 >&2
-  echo "$folder/shop-$1s.nettrace.zip"
+  [[ -f $folder/$1.nettrace.zip ]] || THINK_MS=300 "$root/tests/recorder/record.sh" "$folder/$1" otel "$2" "$3" >&2
+  echo "$folder/$1.nettrace.zip"
 }
+
+shop_trace() { recorded "shop-$1s" "$1" 32; }
 
 # Prints the best time in seconds of $RUNS runs of a command. The best is the one that the machine disturbed least.
 seconds() {

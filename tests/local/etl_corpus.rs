@@ -27,7 +27,7 @@ fn records_samples_and_top_managed_frames() {
                 let ours: Value = ours["top_managed"].to_string().replace("ManagedModule!", "?!").parse().unwrap();
                 let (mut theirs, mut ours) = (ranking(frames, "frame", "samples"), ranking(&ours, "name", "count"));
                 // Ties are in another order, so those at the end of the list may be other frames.
-                assert!(theirs.iter().zip(&ours).all(|(a, b)| a.1 == b.1), "{theirs:#?}\n{ours:#?}");
+                assert!(theirs.iter().zip(&ours).all(|(a, b)| a.1 == b.1), "{theirs:?}\n{ours:?}");
                 let least = theirs.last().map_or(0.0, |(_, count)| *count);
                 for frames in [&mut theirs, &mut ours] {
                     frames.retain(|(_, count)| *count > least);

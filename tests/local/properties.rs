@@ -1,8 +1,8 @@
 //! Seeded property tests of the decoders. They call the library, since a process for each case would be slow.
 
-use std::sync::LazyLock;
+use std::{path::Path, sync::LazyLock};
 
-use aiprof_trace::{Options, Trace};
+use aiprof_trace::{Format, Options, Trace};
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 
 use super::{damage::zip_of, etl, event_pipe};
@@ -64,9 +64,11 @@ proptest! {
 #[test]
 fn the_built_traces_are_whole() {
     for (index, bytes) in SEEDS.iter().enumerate() {
-        assert_eq!(read(bytes).unwrap().partial(), None);
+        let trace = read(bytes).unwrap();
+        assert_eq!(trace.partial(), None);
+        let format = if trace.format() == Format::Etl { "etl" } else { "nettrace" };
         if let Some(folder) = std::env::var_os("AIPROF_FUZZ_SEEDS") {
-            std::fs::write(std::path::Path::new(&folder).join(format!("seed-{index}")), bytes).unwrap();
+            std::fs::write(Path::new(&folder).join(format).join(format!("seed-{index}")), bytes).unwrap();
         }
     }
 }

@@ -83,8 +83,8 @@ impl Kernel {
             (STACK_WALK, 32 | 37 | 38) => {
                 let (ticks, pid, tid) = (payload.u64()?, payload.u32()?, payload.u32()?);
                 let (side, half) = match opcode {
-                    37 => (Side::Kernel, Half::Key(payload.pointer(pointer_size)?)),
-                    38 => (Side::User, Half::Key(payload.pointer(pointer_size)?)),
+                    37 => (Side::Kernel, self.joiner.key(Side::Kernel, payload.pointer(pointer_size)?)),
+                    38 => (Side::User, self.joiner.key(Side::User, payload.pointer(pointer_size)?)),
                     _ => {
                         self.intern(payload, pointer_size, recording).map(|(side, stack)| (side, Half::Stack(stack)))?
                     }
@@ -183,7 +183,7 @@ impl Kernel {
             runs.push(run);
             Target::Run(runs.len() - 1)
         };
-        let claim = Claim { pid, tid, target, halves: [None; 2] };
+        let claim = Claim::new(pid, tid, target);
         self.joiner.expect(Awaiting { claim, ticks, weight, address }, recording);
     }
 

@@ -163,7 +163,7 @@ impl Decoder {
                 let index = marks(process);
                 meaning.record(&Event { time, tid: tid.into(), stack, activity, pointer_size, payload }, process);
                 if stack == StackId::EMPTY && marks(process) > index {
-                    let claim = Claim { pid, tid, target: Target::Mark(index), halves: [None; 2] };
+                    let claim = Claim::new(pid, tid, Target::Mark(index));
                     self.kernel
                         .joiner
                         .expect(Awaiting { claim, ticks, weight: Weight::default(), address: None }, recording);

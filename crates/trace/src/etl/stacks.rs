@@ -3,7 +3,13 @@
 //! The kernel half of a stack follows its event. The user half comes when the thread next leaves the kernel, and serves
 //! every event since. Either half may be a key that is defined only when the kernel drops it from its cache.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::{
+    cell::OnceCell,
+    hash::{Hash, Hasher},
+    rc::Rc,
+};
+
+use rustc_hash::FxHashMap;
 
 use crate::recording::{Recording, StackId, State, Weight};
 
@@ -20,10 +26,31 @@ pub enum Target {
     Mark(usize),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Half {
     Stack(StackId),
-    Key(u64),
+    Key(Key),
+}
+
+/// One use of a key. Once it has been defined, its number is used again for another stack.
+#[derive(Clone)]
+pub struct Key {
+    number: u64,
+    stack: Rc<OnceCell<StackId>>,
+}
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Key) -> bool {
+        Rc::ptr_eq(&self.stack, &other.stack)
+    }
+}
+
+impl Eq for Key {}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        Rc::as_ptr(&self.stack).hash(hasher);
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,13 +60,23 @@ pub enum Side {
 }
 
 /// Something that waits for its stack.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Claim {
-    pub pid: u32,
-    pub tid: u32,
-    pub target: Target,
+    pid: u32,
+    tid: u32,
+    target: Target,
     /// Indexed by [`Side`].
-    pub halves: [Option<Half>; 2],
+    halves: [Option<Half>; 2],
+}
+
+impl Claim {
+    pub fn new(pid: u32, tid: u32, target: Target) -> Claim {
+        Claim { pid, tid, target, halves: [None, None] }
+    }
+
+    fn has_nothing(&self) -> bool {
+        self.halves == [None, None]
+    }
 }
 
 /// A claim whose event is still to be followed by stack records.
@@ -52,12 +89,16 @@ pub struct Awaiting {
 }
 
 #[derive(Default)]
+struct Undefined {
+    stack: Rc<OnceCell<StackId>>,
+    /// Equal claims are added up, so a long-lived key takes no more room than a short-lived one.
+    claims: FxHashMap<Claim, Weight>,
+}
+
+#[derive(Default)]
 pub struct Joiner {
     by_thread: FxHashMap<u32, Vec<Awaiting>>,
-    /// Claims that lack only a key's definition. Equal ones are added up, so a long-lived key takes no more room.
-    by_key: FxHashMap<(Side, u64), FxHashMap<Claim, Weight>>,
-    /// The threads that have a kernel key among their claims in `by_thread`.
-    key_users: FxHashMap<u64, FxHashSet<u32>>,
+    undefined: FxHashMap<(Side, u64), Undefined>,
     addresses: Vec<u64>,
 }
 
@@ -65,7 +106,7 @@ impl Joiner {
     pub fn expect(&mut self, awaiting: Awaiting, recording: &mut Recording) {
         let queue = self.by_thread.entry(awaiting.claim.tid).or_default();
         queue.push(awaiting);
-        let passed_over = queue.len().checked_sub(MAX_LAG + 1).filter(|&index| queue[index].claim.halves == [None; 2]);
+        let passed_over = queue.len().checked_sub(MAX_LAG + 1).filter(|&index| queue[index].claim.has_nothing());
         let given_up = match passed_over {
             Some(index) => index..index + 1,
             None if queue.len() > MAX_AWAITING => 0..MAX_AWAITING / 2,
@@ -82,16 +123,13 @@ impl Joiner {
         let mut queue = std::mem::take(slot);
         let recent = queue.len().saturating_sub(MAX_LAG);
         for awaiting in queue[recent..].iter_mut().filter(|awaiting| awaiting.ticks == ticks) {
-            awaiting.claim.halves[side as usize] = Some(half);
-            if let (Side::Kernel, Half::Key(key)) = (side, half) {
-                self.key_users.entry(key).or_default().insert(tid);
-            }
+            awaiting.claim.halves[side as usize] = Some(half.clone());
         }
         // The idle and system processes have no user side.
         if side == Side::User || matches!(pid, 0 | 4) {
-            for mut awaiting in queue.extract_if(.., |awaiting| awaiting.claim.halves != [None; 2]) {
+            for mut awaiting in queue.extract_if(.., |awaiting| !awaiting.claim.has_nothing()) {
                 if side == Side::User {
-                    awaiting.claim.halves[Side::User as usize] = Some(half);
+                    awaiting.claim.halves[Side::User as usize] = Some(half.clone());
                 }
                 self.conclude(awaiting, recording);
             }
@@ -99,20 +137,15 @@ impl Joiner {
         self.by_thread.insert(tid, queue);
     }
 
-    /// A key is used again for another stack afterwards, so a definition settles only what is waiting for it now.
-    pub fn define(&mut self, side: Side, key: u64, stack: StackId, recording: &mut Recording) {
-        for (mut claim, weight) in self.by_key.remove(&(side, key)).unwrap_or_default() {
-            claim.halves[side as usize] = Some(Half::Stack(stack));
-            self.settle(claim, weight, recording);
-        }
-        let users = if side == Side::Kernel { self.key_users.remove(&key) } else { None };
-        for tid in users.unwrap_or_default() {
-            for awaiting in self.by_thread.get_mut(&tid).into_iter().flatten() {
-                let half = &mut awaiting.claim.halves[Side::Kernel as usize];
-                if *half == Some(Half::Key(key)) {
-                    *half = Some(Half::Stack(stack));
-                }
-            }
+    /// The stack that the key's next definition will give.
+    pub fn key(&mut self, side: Side, number: u64) -> Half {
+        Half::Key(Key { number, stack: Rc::clone(&self.undefined.entry((side, number)).or_default().stack) })
+    }
+
+    pub fn define(&mut self, side: Side, number: u64, stack: StackId, recording: &mut Recording) {
+        if let Some(key) = self.undefined.remove(&(side, number)) {
+            key.stack.get_or_init(|| stack);
+            key.claims.into_iter().for_each(|(claim, weight)| self.settle(claim, weight, recording));
         }
     }
 
@@ -126,28 +159,36 @@ impl Joiner {
         for awaiting in std::mem::take(&mut self.by_thread).into_values().flatten() {
             self.conclude(awaiting, recording);
         }
-        for (claim, weight) in std::mem::take(&mut self.by_key).into_values().flatten() {
-            let halves = claim.halves.map(|half| half.filter(|half| matches!(half, Half::Stack(_))));
-            self.settle(Claim { halves, ..claim }, weight, recording);
+        for (side, number) in self.undefined.keys().copied().collect::<Vec<_>>() {
+            self.define(side, number, StackId::EMPTY, recording);
         }
     }
 
     fn conclude(&mut self, Awaiting { mut claim, weight, address, .. }: Awaiting, recording: &mut Recording) {
-        if claim.halves == [None; 2] {
+        if claim.has_nothing() {
             claim.halves[Side::User as usize] = Some(Half::Stack(recording.stacks.intern(address.as_slice())));
         }
         self.settle(claim, weight, recording);
     }
 
-    fn settle(&mut self, claim: Claim, weight: Weight, recording: &mut Recording) {
-        self.addresses.clear();
-        for (side, half) in [Side::Kernel, Side::User].into_iter().zip(claim.halves) {
-            match half {
-                Some(Half::Key(key)) => {
-                    return *self.by_key.entry((side, key)).or_default().entry(claim).or_default() += weight;
+    fn settle(&mut self, mut claim: Claim, weight: Weight, recording: &mut Recording) {
+        let mut lacking = None;
+        for (side, half) in [Side::Kernel, Side::User].into_iter().zip(&mut claim.halves) {
+            if let Some(Half::Key(key)) = half {
+                match key.stack.get() {
+                    Some(&stack) => *half = Some(Half::Stack(stack)),
+                    None => lacking = Some((side, key.number)),
                 }
-                Some(Half::Stack(stack)) => self.addresses.extend(recording.stacks.get(stack)),
-                None => {}
+            }
+        }
+        if let Some(key) = lacking {
+            *self.undefined.entry(key).or_default().claims.entry(claim).or_default() += weight;
+            return;
+        }
+        self.addresses.clear();
+        for half in &claim.halves {
+            if let Some(Half::Stack(stack)) = half {
+                self.addresses.extend(recording.stacks.get(*stack));
             }
         }
         let stack = recording.stacks.intern(&self.addresses);
