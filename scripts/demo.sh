@@ -11,9 +11,9 @@ show() {
 }
 
 tour() {
-  show 'ai-list --app shop-insights --limit 4'
-  show 'ai-list requests --app shop-insights --slower-than 140ms'
-  show 'ai-list --app shop-insights --limit 2 | ai-fetch -o traces'
+  show 'ai-list --app shop-insights --limit 4 | ai-render'
+  show 'ai-list requests --app shop-insights --slower-than 140ms | ai-render'
+  show 'ai-list --app shop-insights --limit 2 | ai-fetch -o traces | ai-render'
   show 'ai-list requests --app shop-insights --limit 1 | ai-fetch -o traces | ai-hotpath | ai-render'
   show 'ai-list requests --app shop-insights --operation stock --limit 1 | ai-hotpath | ai-render'
   echo

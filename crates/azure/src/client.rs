@@ -116,10 +116,10 @@ impl Azure {
         let mut reply = send(&token)?;
         if refused(&reply) {
             match self.tokens.renew(audience, &token) {
-                Ok(Some(renewed)) => (reply, token) = (send(&renewed)?, renewed),
+                Ok(renewed) => (reply, token) = (send(&renewed)?, renewed),
                 Err(error) if reply.status == 401 => return Err(error),
                 // A 403 most often means what it says, which is more use than why no other token could be had.
-                Ok(None) | Err(_) => {}
+                Err(_) => {}
             }
         }
         if !refused(&reply) {

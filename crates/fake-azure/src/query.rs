@@ -153,7 +153,7 @@ impl Query<'_> {
         let index = |session: &Session| {
             json!({
                 "name": INDEX, "timestamp": ticks(session.start), "session_start": ticks(session.start), "stamp": STAMP,
-                "role": session.role, "instance": session.instance, "location": "",
+                "role": session.role, "instance": instance(session), "location": "",
                 "artifact": if session.agent == Agent::V2 { session.bare_id() } else { String::new() },
             })
         };
@@ -178,6 +178,10 @@ impl Query<'_> {
     }
 }
 
+fn instance(session: &Session) -> &str {
+    session.alias.as_ref().unwrap_or(&session.instance)
+}
+
 fn request_row(sample: &Sample) -> Value {
     json!({
         "timestamp": ticks(sample.timestamp), "operation": sample.operation, "operation_id": sample.operation_id,
@@ -188,7 +192,7 @@ fn request_row(sample: &Sample) -> Value {
 fn sample_row(session: &Session, sample: &Sample) -> Value {
     let mut row = request_row(sample);
     row.as_object_mut().unwrap().remove("duration");
-    (row["role"], row["instance"]) = (session.role.clone().into(), session.instance.clone().into());
+    (row["role"], row["instance"]) = (session.role.clone().into(), instance(session).into());
     row["location"] = session.location(sample).into();
     row
 }

@@ -58,6 +58,8 @@ pub struct Session {
     pub start: Timestamp,
     pub role: String,
     pub instance: String,
+    /// What its events call the instance, if not what the listing does.
+    pub alias: Option<String>,
     pub trigger: &'static str,
     pub format: &'static str,
     pub zipped: bool,
@@ -196,6 +198,7 @@ impl Session {
             start,
             role: if n % 6 == 5 { "shop-worker" } else { "shop-web" }.into(),
             instance: format!("web-{}", n % 2),
+            alias: None,
             trigger: if n % 12 == 7 { "CPU" } else { "Sampling" },
             format: "Nettrace",
             zipped: true,

@@ -4,7 +4,7 @@ mod site;
 
 use std::collections::HashSet;
 
-use aiprof_core::record::App;
+use aiprof_core::{record::App, text::counted};
 use serde_json::{Value, json};
 use ureq::http::Method;
 
@@ -108,9 +108,13 @@ impl Azure {
             let request = Request::new(GRAPH, Method::POST, url.clone()).json(&body);
             let page: Value = self.call(Audience::Arm, Request { gate: Some(&self.graph_gate), ..request })?.json()?;
             let resources = page["data"].as_array().ok_or_else(|| Error::missing(GRAPH, "data"))?;
-            for resource in resources {
-                found.push(Component::read(resource).ok_or_else(|| Error::missing(GRAPH, "id or properties.AppId"))?);
+            let readable: Vec<Component> = resources.iter().filter_map(Component::read).collect();
+            match resources.len() - readable.len() {
+                0 => {}
+                _ if readable.is_empty() => return Err(Error::missing(GRAPH, "id or properties.AppId")),
+                odd => (self.http.policy.note)(format!("left out {} with no app ID", counted(odd, "resource"))),
             }
+            found.extend(readable);
             match page["$skipToken"].text() {
                 Some(next) if pages_seen.insert(next.clone()) => body["options"]["$skipToken"] = next.into(),
                 Some(_) => return Err(Error::missing(GRAPH, "last page")),

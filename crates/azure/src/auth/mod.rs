@@ -66,18 +66,18 @@ impl Tokens {
         }
     }
 
-    /// A token to try in place of one that was refused. There is none if the last renewal did not help either.
-    pub fn renew(&self, audience: Audience, refused: &Arc<Token>) -> Result<Option<Arc<Token>>> {
+    /// A token to try in place of one that was refused. It is the same one if the last renewal has not helped.
+    pub fn renew(&self, audience: Audience, refused: &Arc<Token>) -> Result<Arc<Token>> {
         let mut slot = self.slots[audience as usize].lock().unwrap();
         if let Some(newer) = slot.token.as_ref().filter(|token| !Arc::ptr_eq(token, refused)) {
-            return Ok(Some(newer.clone()));
+            return Ok(newer.clone());
         }
         if slot.on_trial.is_some_and(|since| since.elapsed() < FAILURE_LIFE) {
-            return Ok(None);
+            return Ok(refused.clone());
         }
         let token = self.acquire(audience, &mut slot)?;
         slot.on_trial = Some(Instant::now());
-        Ok(Some(token))
+        Ok(token)
     }
 
     pub fn mark_accepted(&self, audience: Audience, token: &Arc<Token>) {

@@ -33,7 +33,7 @@ impl Azure {
             self.call(Audience::Dataplane, self.get(LISTING, app, &["artifacts", "ingested"], &parameters))?.json()?;
         let read = |entry: &Value| {
             let blob_path = entry["blobUri"].text().map(|uri| uri.split(['?', '#']).take(1).collect::<String>());
-            let trace = Trace {
+            Trace {
                 app_id: Some(app.to_string()),
                 trigger_time: entry["triggerTime"].time(),
                 role_name: entry["roleName"].text(),
@@ -43,15 +43,14 @@ impl Azure {
                 trigger: entry["trigger"].text(),
                 artifact_id: entry["artifactId"].text().filter(|id| id.contains(|c| c != '0' && c != '-')),
                 ..Trace::default()
-            };
-            let named = trace.trigger_time.is_some() || trace.artifact_id.is_some();
-            named.then_some(trace)
+            }
         };
-        let traces: Vec<Trace> = listed.iter().filter_map(read).collect();
-        match listed.len() - traces.len() {
-            0 => Ok(traces),
-            unnamed => Err(Error::missing(LISTING, &format!("triggerTime or artifactId in {unnamed} of its entries"))),
+        let traces: Vec<Trace> = listed.iter().map(read).collect();
+        if !traces.is_empty() && traces.iter().all(|trace| trace.trigger_time.is_none() && trace.artifact_id.is_none())
+        {
+            return Err(Error::missing(LISTING, "triggerTime or artifactId"));
         }
+        Ok(traces)
     }
 
     /// The service's own Code Optimizations findings.

@@ -6,14 +6,11 @@ mod sessions;
 
 use std::{sync::Arc, time::Duration};
 
-use aiprof_core::{
-    location::Session,
-    record::{Request, Trace},
-};
+use aiprof_core::{location::Session, record::Trace};
 use jiff::{SignedDuration, Timestamp};
 
+use self::sessions::Sessions;
 pub use self::sessions::same_session;
-use self::sessions::{Known, Sessions};
 use crate::{AppId, Azure, ErrorKind, Memo, Result, Window, query::artifact_of};
 
 /// The first look-up loads only this far to either side, which is quick and is all that a single record needs.
@@ -39,22 +36,23 @@ impl Resolver {
         Resolver { azure, created: Timestamp::now(), first_asked: Memo::default(), listings, events }
     }
 
-    /// Fills in the artifact and location IDs, and returns the session's slowest request. It is an error to find neither.
-    pub fn fill_ids(&self, app: &AppId, trace: &mut Trace) -> Result<Option<Request>> {
+    /// Fills in the artifact and location IDs. It is an error to end up with neither.
+    pub fn fill_ids(&self, app: &AppId, trace: &mut Trace) -> Result<()> {
         read_location(trace);
         let events = self.events(app, self.window(app, time_of(trace))?)?;
-        let known = events.find(trace)?;
-        if let Some(known) = known {
+        if let Some(known) = events.find(trace)? {
+            // A request's location says all that its session's does.
+            trace.trace_location_id.take_if(|location| location.request.is_none() && known.slowest_request.is_some());
             fill(trace, known);
         }
         if trace.artifact_id.is_none() && trace.trace_location_id.is_none() {
             return Err(ErrorKind::NotFound.error(
-                "it has no artifact ID, and no profiler event matches its instance and start (events come minutes \
-                 late, and sampling can drop them); to pass an ID by hand, give ai-fetch or ai-hotpath an artifact ID, \
+                "it has no artifact ID, and no profiler event matches its instance and start (they come minutes \
+                 after the trace); to pass an ID by hand, give ai-fetch or ai-hotpath an artifact ID, \
                  or the ServiceProfilerContent of a ServiceProfilerSample event, in quotes",
             ));
         }
-        Ok(known.and_then(|known| known.slowest.clone()))
+        Ok(())
     }
 
     /// Fills in the role, instance, start and format of a trace that only an ID names, as far as they can be found.
@@ -66,7 +64,12 @@ impl Resolver {
         let listing = self.listing(app, window)?;
         if listing.find(trace)?.is_none() && trace.trigger_time.is_none() {
             match self.events(app, window) {
-                Ok(events) => events.find(trace)?.into_iter().for_each(|known| fill(trace, known)),
+                Ok(events) => {
+                    if let Some(known) = events.find(trace)? {
+                        trace.role_instance = known.role_instance.clone();
+                        fill(trace, known);
+                    }
+                }
                 // The ID is enough for a download, so the right to query is not needed.
                 Err(error) if matches!(error.kind, ErrorKind::SignIn | ErrorKind::Denied) => {}
                 Err(error) => return Err(error),
@@ -74,9 +77,9 @@ impl Resolver {
         }
         if let Some(listed) = listing.find(trace)? {
             // The listing's spelling wins, so that a trace gets one file name however it was asked for.
-            trace.trigger_time = listed.trace.trigger_time.or(trace.trigger_time);
-            trace.role_name = listed.trace.role_name.clone();
-            trace.role_instance = listed.trace.role_instance.clone();
+            trace.trigger_time = listed.trigger_time.or(trace.trigger_time);
+            trace.role_name = listed.role_name.clone();
+            trace.role_instance = listed.role_instance.clone();
             fill(trace, listed);
         }
         Ok(())
@@ -119,7 +122,7 @@ fn read_location(trace: &mut Trace) {
     }
 }
 
-fn fill(trace: &mut Trace, Known { trace: known, .. }: &Known) {
+fn fill(trace: &mut Trace, known: &Trace) {
     fn fill_field<T: Clone>(field: &mut Option<T>, known: &Option<T>) {
         *field = field.take().or_else(|| known.clone());
     }
@@ -131,4 +134,7 @@ fn fill(trace: &mut Trace, Known { trace: known, .. }: &Known) {
     fill_field(&mut trace.trigger, &known.trigger);
     fill_field(&mut trace.artifact_id, &known.artifact_id);
     fill_field(&mut trace.trace_location_id, &known.trace_location_id);
+    if trace.trace_location_id == known.trace_location_id {
+        fill_field(&mut trace.slowest_request, &known.slowest_request);
+    }
 }

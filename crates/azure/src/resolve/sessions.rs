@@ -7,24 +7,22 @@ use std::{
 
 use aiprof_core::{
     location::Session,
-    record::{Request, Trace},
+    record::{Request, SlowestRequest, Trace},
 };
 use jiff::{SignedDuration, Timestamp};
+use twox_hash::XxHash3_128;
+use uuid::Uuid;
 
 use crate::{AppId, ErrorKind, Result, Window, guid, query::SessionEvent};
 
 /// A session lasts six minutes at most.
 const LONGEST_SESSION: SignedDuration = SignedDuration::from_mins(7);
 
-pub struct Known {
-    pub trace: Trace,
-    pub slowest: Option<Request>,
-}
-
 #[derive(Default)]
 pub struct Sessions {
-    all: Vec<Known>,
+    all: Vec<Trace>,
     by_artifact: HashMap<String, usize>,
+    by_derived_artifact: HashMap<String, usize>,
     by_start: BTreeMap<Timestamp, Vec<usize>>,
 }
 
@@ -44,6 +42,20 @@ fn artifact(trace: &Trace) -> Option<String> {
     trace.artifact_id.as_ref().map(|id| guid(id).unwrap_or_else(|| id.clone()))
 }
 
+/// The artifact ID that a current EventPipe agent gives a session: a hash of its start and its machine's name.
+///
+/// Those agents' events may call the instance something else than the listing does, so this is all that links the two.
+/// It counts only when an event or a location has the very same ID.
+fn derived_artifact(trace: &Trace) -> Option<String> {
+    const TICKS_BEFORE_1970: i64 = 621_355_968_000_000_000;
+    let ticks = TICKS_BEFORE_1970 + (trace.trigger_time?.as_nanosecond() / 100) as i64;
+    let machine = trace.role_instance.as_ref().filter(|_| trace.artifact_id.is_none())?;
+    let utc_offset = [0; 8];
+    let input =
+        ticks.to_le_bytes().into_iter().chain(utc_offset).chain(machine.encode_utf16().flat_map(u16::to_le_bytes));
+    Some(Uuid::from_bytes_le(XxHash3_128::oneshot(&input.collect::<Vec<u8>>()).to_be_bytes()).to_string())
+}
+
 fn agree(a: &Option<String>, b: &Option<String>) -> Option<bool> {
     Some(a.as_ref()?.eq_ignore_ascii_case(b.as_ref()?))
 }
@@ -56,7 +68,7 @@ fn precision(time: Timestamp) -> SignedDuration {
 impl Sessions {
     pub fn listed(traces: Vec<Trace>) -> Sessions {
         let mut sessions = Sessions::default();
-        traces.into_iter().for_each(|trace| sessions.merge(Known { trace, slowest: None }));
+        traces.into_iter().for_each(|trace| sessions.merge(trace));
         sessions
     }
 
@@ -70,7 +82,7 @@ impl Sessions {
         let mut sessions = Sessions::default();
         for event in events {
             let mut trace = Trace::default();
-            let slowest = match event {
+            match event {
                 SessionEvent::Index { role, instance, start, stamp, artifact } => {
                     // A session with neither an artifact ID nor a sample can still be named. 1 is "any process".
                     let location = stamp.map(|stamp| format!("v1|{stamp}|{app}|{instance}|1|{start:.7}"));
@@ -78,7 +90,6 @@ impl Sessions {
                         location.filter(|_| artifact.is_none()).and_then(|text| text.parse().ok());
                     (trace.role_name, trace.role_instance) = (role, Some(instance));
                     (trace.trigger_time, trace.artifact_id) = (Some(start), artifact);
-                    None
                 }
                 SessionEvent::Samples { slowest, artifact } => {
                     (trace.role_name, trace.role_instance) = (slowest.role_name.clone(), slowest.role_instance.clone());
@@ -90,20 +101,22 @@ impl Sessions {
                         _ if sessions.matches(&trace).is_empty() => trace.trigger_time = listing()?.start_of(&slowest),
                         _ => {}
                     }
-                    Some(*slowest)
+                    let Request { timestamp, operation, duration_ms, request_id, operation_id, .. } = *slowest;
+                    trace.slowest_request =
+                        Some(SlowestRequest { timestamp, operation, duration_ms, request_id, operation_id });
                 }
-            };
-            sessions.merge(Known { trace, slowest });
+            }
+            sessions.merge(trace);
         }
         Ok(sessions)
     }
 
-    pub fn find(&self, wanted: &Trace) -> Result<Option<&Known>> {
+    pub fn find(&self, wanted: &Trace) -> Result<Option<&Trace>> {
         match self.matches(wanted)[..] {
             [] => Ok(None),
             [only] => Ok(Some(&self.all[only])),
             ref several => {
-                let ids: Vec<String> = several.iter().filter_map(|&at| artifact(&self.all[at].trace)).collect();
+                let ids: Vec<String> = several.iter().filter_map(|&at| artifact(&self.all[at])).collect();
                 Err(ErrorKind::Ambiguous.error(format!(
                     "{} sessions started on that instance at that time; pass the artifact ID of the one you mean ({})",
                     several.len(),
@@ -114,13 +127,17 @@ impl Sessions {
     }
 
     fn matches(&self, wanted: &Trace) -> Vec<usize> {
-        if let Some(&at) = artifact(wanted).and_then(|id| self.by_artifact.get(&id)) {
+        let by_id = match artifact(wanted) {
+            Some(id) => self.by_artifact.get(&id).or(self.by_derived_artifact.get(&id)),
+            None => derived_artifact(wanted).and_then(|id| self.by_artifact.get(&id)),
+        };
+        if let Some(&at) = by_id {
             return vec![at];
         }
         let Some(start) = wanted.trigger_time else { return Vec::new() };
         let near = self.started_in(Window::around(start, SignedDuration::from_secs(1)));
-        let mut found: Vec<usize> = near.filter(|&at| same_session(&self.all[at].trace, wanted)).collect();
-        let same_role = |&at: &usize| agree(&self.all[at].trace.role_name, &wanted.role_name) == Some(true);
+        let mut found: Vec<usize> = near.filter(|&at| same_session(&self.all[at], wanted)).collect();
+        let same_role = |&at: &usize| agree(&self.all[at].role_name, &wanted.role_name) == Some(true);
         if found.iter().any(same_role) {
             found.retain(same_role);
         }
@@ -135,34 +152,35 @@ impl Sessions {
     fn start_of(&self, request: &Request) -> Option<Timestamp> {
         let time = request.timestamp?;
         let before = self.started_in(Window { until: time, ..Window::around(time, LONGEST_SESSION) });
-        let mut running = before.map(|at| &self.all[at].trace).filter(|trace| {
+        let mut running = before.map(|at| &self.all[at]).filter(|trace| {
             agree(&trace.role_instance, &request.role_instance) == Some(true)
                 && agree(&trace.role_name, &request.role_name) != Some(false)
         });
         running.next().filter(|_| running.next().is_none())?.trigger_time
     }
 
-    fn merge(&mut self, new: Known) {
-        let other_role = |at: usize| agree(&self.all[at].trace.role_name, &new.trace.role_name) == Some(false);
-        let at = match self.matches(&new.trace)[..] {
-            [at] if new.slowest.is_some() || !other_role(at) => at,
+    fn merge(&mut self, new: Trace) {
+        let other_role = |at: usize| agree(&self.all[at].role_name, &new.role_name) == Some(false);
+        let at = match self.matches(&new)[..] {
+            [at] if new.slowest_request.is_some() || !other_role(at) => at,
             _ => {
-                self.all.push(Known { trace: new.trace.clone(), slowest: None });
+                self.all.push(new.clone());
                 self.all.len() - 1
             }
         };
         let known = &mut self.all[at];
-        let duration = |known: &Known| known.slowest.as_ref().map(|request| request.duration_ms);
-        super::fill(&mut known.trace, &new);
+        let duration = |trace: &Trace| trace.slowest_request.as_ref().map(|request| request.duration_ms);
         if duration(&new) > duration(known) {
             // A v1 location names the instance as the listing does, which an event's own field may not.
-            if new.trace.trigger_time.is_some() {
-                known.trace.role_instance = new.trace.role_instance;
+            if new.trigger_time.is_some() {
+                known.role_instance = new.role_instance.clone();
             }
-            (known.trace.trace_location_id, known.slowest) = (new.trace.trace_location_id, new.slowest);
+            (known.trace_location_id, known.slowest_request) = (None, None);
         }
-        self.by_artifact.extend(artifact(&known.trace).map(|id| (id, at)));
-        if let Some(together) = known.trace.trigger_time.map(|start| self.by_start.entry(start).or_default())
+        super::fill(known, &new);
+        self.by_artifact.extend(artifact(known).map(|id| (id, at)));
+        self.by_derived_artifact.extend(derived_artifact(known).map(|id| (id, at)));
+        if let Some(together) = known.trigger_time.map(|start| self.by_start.entry(start).or_default())
             && !together.contains(&at)
         {
             together.push(at);

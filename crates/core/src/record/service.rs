@@ -59,6 +59,9 @@ pub struct Trace {
     pub artifact_id: Option<String>,
     /// The location of the session's slowest sampled request, or of the session itself if it sampled none.
     pub trace_location_id: Option<Location>,
+    /// The request that `trace_location_id` names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slowest_request: Option<SlowestRequest>,
     /// Where `ai-fetch` saved it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<PathBuf>,
@@ -69,6 +72,16 @@ pub struct Trace {
     pub cut: bool,
     #[serde(flatten)]
     pub extra: Extra,
+}
+
+/// What `ai-resolve` learns of a session's slowest sampled request.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SlowestRequest {
+    pub timestamp: Option<Timestamp>,
+    pub operation: Option<String>,
+    pub duration_ms: Option<f64>,
+    pub request_id: Option<String>,
+    pub operation_id: Option<String>,
 }
 
 /// A request that the profiler caught.

@@ -6,7 +6,7 @@ use aiprof_core::{
     ndjson::Item,
     record::{Record, Request, Trace},
 };
-use anyhow::{Context as _, bail};
+use anyhow::{Context as _, bail, ensure};
 
 use super::Context;
 
@@ -27,7 +27,15 @@ impl Subject {
     /// Errors do not quote a word that is no ID, because a bare token may have been piped in.
     pub fn of(item: Item, context: &Context) -> anyhow::Result<Subject> {
         let wanted = match item {
-            Item::Record(Record::Trace(trace)) => Wanted::Trace(trace),
+            Item::Record(Record::Trace(trace)) => {
+                let named =
+                    trace.artifact_id.is_some() || trace.trace_location_id.is_some() || trace.trigger_time.is_some();
+                ensure!(
+                    named,
+                    "a trace record needs an artifact_id, a trace_location_id or a trigger_time; ai-list writes those"
+                );
+                Wanted::Trace(trace)
+            }
             Item::Record(Record::Request(request)) => Wanted::Request(request),
             Item::Record(other) => {
                 bail!("this takes trace and request records, not {}; ai-list writes them", other.kind())

@@ -101,7 +101,9 @@ impl Fetcher {
                 }
                 let saved = self.save(&app, trace)?;
                 trace.artifact_id = trace.artifact_id.take().or(saved.artifact_id);
-                trace.trace_location_id = trace.trace_location_id.take().or(saved.trace_location_id);
+                if trace.trace_location_id.is_none() {
+                    (trace.trace_location_id, trace.slowest_request) = (saved.trace_location_id, saved.slowest_request);
+                }
                 (trace.path, trace.size_bytes) = (saved.path.clone(), saved.size_bytes);
                 saved.path
             }

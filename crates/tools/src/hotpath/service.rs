@@ -6,10 +6,10 @@ use aiprof_azure::dataplane::{AnalysisOptions, Stage};
 use aiprof_core::{
     ndjson::Item,
     profile::{AppCode, Profile},
-    record::{Record, Request},
+    record::{Record, Request, SlowestRequest, Trace},
     text::counted,
 };
-use anyhow::{Context as _, bail};
+use anyhow::{Context as _, bail, ensure};
 
 use crate::{
     azure::{AzureFlags, Context, Subject, Wanted, duration, progress::Board},
@@ -79,20 +79,28 @@ impl Service {
             Wanted::Request(request) => return Ok(*request),
             Wanted::Trace(trace) => *trace,
         };
-        let slowest = match trace.trace_location_id.clone().filter(|location| location.request.is_some()) {
-            Some(location) => Request { trace_location_id: Some(location), ..Request::default() },
-            None => self.context.resolver.fill_ids(&app, &mut trace)?.context(
+        if trace.trace_location_id.as_ref().is_none_or(|location| location.request.is_none()) {
+            self.context.resolver.fill_ids(&app, &mut trace)?;
+            ensure!(
+                trace.slowest_request.is_some(),
                 "no sampled request is known in it, and the service analyses only requests; \
-                 `ai-fetch | ai-hotpath` analyses the whole trace on this machine",
-            )?,
-        };
+                 `ai-fetch | ai-hotpath` analyses the whole trace on this machine"
+            );
+        }
+        let SlowestRequest { timestamp, operation, request_id, operation_id, .. } =
+            trace.slowest_request.unwrap_or_default();
+        let Trace { app_id, role_name, role_instance, trace_location_id, cut, .. } = trace;
         Ok(Request {
-            app_id: trace.app_id,
-            role_name: trace.role_name.or(slowest.role_name),
-            role_instance: trace.role_instance.or(slowest.role_instance),
-            cut: trace.cut,
-            extra: trace.extra,
-            ..slowest
+            app_id,
+            timestamp,
+            operation,
+            request_id,
+            operation_id,
+            role_name,
+            role_instance,
+            trace_location_id,
+            cut,
+            ..Request::default()
         })
     }
 
