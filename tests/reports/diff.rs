@@ -55,6 +55,7 @@ fn the_regressed_shop_has_exactly_the_planted_changes() {
 fn double_the_load_is_no_regression() {
     let changes = shop().ok("cat before before | ai-diff --check before -").records();
     assert!(changes.len() > 10 && changes.iter().all(|change| change["verdict"] == "same"));
+    shop().ok("ai-merge --by all before >all; ai-diff all all").says("several operations are merged into one");
 }
 
 #[test]

@@ -39,6 +39,13 @@ fn a_broken_line_is_reported_with_its_number_and_the_rest_is_shown() {
 }
 
 #[test]
+fn a_bad_record_in_an_array_is_reported_with_its_own_line_and_field() {
+    let array = json!([{"kind": "app", "name": "first"}, {"kind": "request", "duration_ms": "n/a"}]);
+    let ran = shell_with(format!("{array:#}")).exits(1, "ai-render in").shows("first");
+    ran.says("line 6: not a valid request record (at `duration_ms`, invalid type");
+}
+
+#[test]
 fn a_token_never_reaches_any_output() {
     let token = json!({"kind": "token", "audience": "query", "access_token": "SECRET"});
     let shell = shell_with(format!("{token}\n{}", ndjson([checkout()])));

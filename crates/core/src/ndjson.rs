@@ -99,6 +99,8 @@ impl<'a> Reader<'a> {
         }
         let mut text = text.to_owned();
         self.complete(&mut text)?;
+        // Members come in order, so each one's line is counted on from the one before.
+        let (mut member_line, mut counted) = (line, 0);
         for value in serde_json::Deserializer::from_str(text.trim_end()).into_iter::<&RawValue>() {
             let members = value.and_then(|value| match value.get().starts_with('[') {
                 true => serde_json::from_str(value.get()),
@@ -106,6 +108,9 @@ impl<'a> Reader<'a> {
             });
             match members {
                 Ok(members) => self.ready.extend(members.into_iter().map(|member| {
+                    let start = member.get().as_ptr().addr() - text.as_ptr().addr();
+                    member_line += text[std::mem::replace(&mut counted, start)..start].matches('\n').count();
+                    let line = member_line;
                     parse_member(member.get()).map(|item| (line, item)).map_err(|problem| ReadError { line, problem })
                 })),
                 Err(error) => {
@@ -182,7 +187,10 @@ fn parse_member(json: &str) -> Result<Item, String> {
 fn parse_record(kind: &str, json: &str) -> Result<Record, String> {
     let record = Record::from_json(kind, json).map_err(|error| match kind.eq_ignore_ascii_case("token") {
         true => "not a valid token record; get a new one from ai-token".into(),
-        false => format!("not a valid {kind} record ({}); mend or remove it", without_position(&error)),
+        false => {
+            let field = field_before(json, &error).map(|field| format!("at `{field}`, ")).unwrap_or_default();
+            format!("not a valid {kind} record ({field}{}); mend or remove it", without_position(&error))
+        }
     })?;
     let checked = match &record {
         Record::Profile(profile) => profile.check(),
@@ -191,6 +199,12 @@ fn parse_record(kind: &str, json: &str) -> Result<Record, String> {
     };
     checked.map_err(|problem| format!("not a valid {kind} record ({problem}); make it again"))?;
     Ok(record)
+}
+
+/// The field whose value an error is in. An error about a missing field names its own.
+fn field_before<'a>(json: &'a str, error: &serde_json::Error) -> Option<&'a str> {
+    let line = json.lines().nth(error.line().checked_sub(1)?).filter(|_| !error.to_string().starts_with("missing"))?;
+    Some(line.get(..error.column())?.rsplit_once("\":")?.0.rsplit_once('"')?.1)
 }
 
 /// serde_json counts lines from the start of the value, which would contradict ours.

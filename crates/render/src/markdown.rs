@@ -41,7 +41,7 @@ impl Markdown {
         blocks(out, profile.partial.as_deref().map(Block::partial).as_slice());
         for finding in &profile.findings {
             let evidence = words::evidence(finding, profile, code);
-            _ = writeln!(out, "- {} {evidence}. {}", code(&finding.rule), escaped(&finding.advice));
+            _ = writeln!(out, "- {} {evidence}. {}", code(&finding.rule), with_code(&finding.advice));
         }
         let kinds: Vec<String> = words::kinds_of_time(profile).map(|(_, time)| time).collect();
         if !kinds.is_empty() {
@@ -127,6 +127,11 @@ fn code(name: &str) -> String {
         true => escaped(name),
         false => format!("`{}`", printable(name)),
     }
+}
+
+/// Advice has commands between backticks.
+fn with_code(advice: &str) -> String {
+    advice.split('`').enumerate().map(|(index, part)| if index % 2 == 1 { code(part) } else { escaped(part) }).collect()
 }
 
 fn escaped(text: &str) -> String {

@@ -3,7 +3,7 @@
 use std::{slice, thread};
 
 use aiprof_core::{
-    profile::{Criteria, Side, compare},
+    profile::{Criteria, Side, Source, compare},
     record::Verdict,
     text::counted,
 };
@@ -66,8 +66,12 @@ impl Tool for Diff {
         let changes = match (before?, after?) {
             (Some(before), Some(after)) => compare(before, after, &criteria),
             // Against a side that is missing, every operation would pass for new or gone.
-            (Some(_), None) => bail!("{} has no profiles of requests; make them with ai-hotpath --all", self.after),
-            (None, Some(_)) => bail!("{} has no profiles of requests; make them with ai-hotpath --all", self.before),
+            (Some(_), None) => {
+                bail!("{} has no profiles of requests; make them with ai-hotpath --all", name(&self.after))
+            }
+            (None, Some(_)) => {
+                bail!("{} has no profiles of requests; make them with ai-hotpath --all", name(&self.before))
+            }
             (None, None) => Vec::new(),
         };
 
@@ -96,22 +100,32 @@ impl Tool for Diff {
 impl Diff {
     /// None when the file has no requests.
     fn read(&self, file: &String) -> anyhow::Result<Option<Side>> {
-        let (mut side, mut processes) = (None::<Side>, 0);
+        let (mut side, mut processes, mut is_pooled) = (None::<Side>, 0, false);
         read_profiles(Inputs::files(slice::from_ref(file), "profiles")?, &self.app_code, |profile| {
-            match profile.count {
-                0 => processes += 1,
-                _ => side.get_or_insert_default().add(profile).with_context(|| file.clone())?,
+            if profile.count == 0 {
+                processes += 1;
+                return Ok(());
             }
-            Ok(())
+            is_pooled |= profile.source == Source::Merged && profile.operation.is_none() && profile.entry.is_none();
+            side.get_or_insert_default().add(profile).with_context(|| name(file).to_owned())
         })?;
         if processes > 0 {
-            let profiles = counted(processes, "profile");
+            let profiles = counted(processes, "whole-process profile");
+            messages::left_out(format!("{}: left out {profiles}, with no requests to compare", name(file)));
+        }
+        if is_pooled {
             messages::left_out(format!(
-                "{file}: left out {profiles} of a whole process, which has no requests to compare"
+                "{}: several operations are merged into one, so a new mix of traffic can pass for a change; \
+                 use ai-merge --by operation",
+                name(file)
             ));
         }
         Ok(side)
     }
+}
+
+fn name(file: &str) -> &str {
+    if file == "-" { "stdin" } else { file }
 }
 
 fn milliseconds(text: &str) -> Result<f64, &'static str> {

@@ -59,8 +59,8 @@ impl Page {
     }
 
     pub fn put(&mut self, style: Style, text: &str) -> &mut Page {
-        let text = printable(text);
-        self.column += text.width();
+        let (text, width) = measured(text);
+        self.column += width;
         if self.options.color && !text.is_empty() {
             _ = write!(self.text, "{style}{text}{style:#}");
         } else {
@@ -140,14 +140,24 @@ impl Page {
 }
 
 pub fn shown_width(text: &str) -> usize {
-    printable(text).width()
+    measured(text).1
+}
+
+/// Text as it is shown, and its width. Nearly all is plain ASCII, which needs no look-ups.
+fn measured(text: &str) -> (Cow<'_, str>, usize) {
+    if text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) {
+        return (text.into(), text.len());
+    }
+    let text = printable(text);
+    let width = text.width();
+    (text, width)
 }
 
 /// Cuts the middle out of text that is too wide. The first word stays, and as much as fits of the end, which says most.
 pub fn shortened(text: &str, columns: usize) -> Cow<'_, str> {
     const BREAKS: [char; 5] = ['.', ' ', '/', '\\', '-'];
-    let text = printable(text);
-    if text.width() <= columns {
+    let (text, width) = measured(text);
+    if width <= columns {
         return text;
     }
     let head = text.split_once(BREAKS).map(|(word, _)| word).filter(|word| word.width() < columns / 3).unwrap_or("");

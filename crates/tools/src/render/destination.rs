@@ -2,77 +2,58 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, IsTerminal, Write},
+    io::{self, BufWriter, IsTerminal, Seek, Write},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, bail};
-use tempfile::TempPath;
 
 use crate::shell::{Exit, Output, messages};
 
-pub struct Destination {
-    out: BufWriter<Box<dyn Write>>,
-    is_terminal: bool,
-    /// The file that is being written, and the one that it becomes.
-    draft: Option<(TempPath, PathBuf)>,
+pub enum Destination {
+    /// Stdout, a device or a pipe, which gets each record as it comes.
+    Stream { out: BufWriter<Box<dyn Write>>, is_terminal: bool },
+    /// The draft has no name, so an interrupted run leaves nothing behind.
+    File { draft: BufWriter<File>, target: PathBuf },
 }
 
 impl Destination {
     pub fn open(path: Option<&Path>, inputs: &[String]) -> anyhow::Result<Destination> {
-        let to = |out: Box<dyn Write>, is_terminal, draft| Destination { out: BufWriter::new(out), is_terminal, draft };
-        let Some(path) = path else {
-            let is_terminal = io::stdout().is_terminal();
+        let stream = |is_terminal, out: Box<dyn Write>| Destination::Stream { out: BufWriter::new(out), is_terminal };
+        let path = match path {
             // anstream makes colour work in an old Windows console, but would strip bytes from a binary pipe.
-            return Ok(to(
-                if is_terminal { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) },
-                is_terminal,
-                None,
-            ));
+            None if io::stdout().is_terminal() => return Ok(stream(true, Box::new(anstream::stdout()))),
+            None => return Ok(stream(false, Box::new(io::stdout()))),
+            Some(path) => path,
         };
-        let cannot_write = || format!("cannot write {}; choose another place with -o", path.display());
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            // A device or a pipe cannot be replaced.
-            let file = File::options().write(true).open(path).with_context(cannot_write)?;
-            let is_terminal = file.is_terminal();
-            return Ok(to(Box::new(file), is_terminal, None));
+        if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+            let file = File::options().write(true).open(path).with_context(|| cannot_write(path))?;
+            return Ok(stream(file.is_terminal(), Box::new(file)));
         }
 
-        let is_input = |input: &String| {
-            fs::canonicalize(input).is_ok_and(|it| fs::canonicalize(path).is_ok_and(|path| it == path))
-        };
-        if inputs.iter().any(is_input) {
+        let real = fs::canonicalize(path).ok();
+        if real.is_some() && inputs.iter().any(|input| fs::canonicalize(input).ok() == real) {
             bail!(Exit::Usage(format!("{} is also an input; give -o another name", path.display())));
         }
-        let target = if path.is_symlink() { fs::canonicalize(path).with_context(cannot_write)? } else { path.into() };
-        // Made this way, it has the permissions of any new file instead of a temporary one's.
-        let draft =
-            tempfile::Builder::new().prefix(".ai-render").make_in(target.with_file_name(""), |at| File::create_new(at));
-        let (file, draft) = draft.with_context(cannot_write)?.into_parts();
-        if let Some(existing) = existing {
-            file.set_permissions(existing.permissions()).with_context(cannot_write)?;
-        }
-        Ok(to(Box::new(file), false, Some((draft, target))))
+        let target = real.filter(|_| path.is_symlink()).unwrap_or_else(|| path.into());
+        let draft = tempfile::tempfile_in(folder_of(&target)).with_context(|| cannot_write(path))?;
+        Ok(Destination::File { draft: BufWriter::new(draft), target })
     }
 
     pub fn is_terminal(&self) -> bool {
-        self.is_terminal
+        matches!(self, Destination::Stream { is_terminal: true, .. })
     }
 
-    /// What is written for one record goes out at once, unless it is to a file.
     pub fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
-        match &self.draft {
-            None => Ok(write(&mut self.out).and_then(|()| self.out.flush())?),
-            Some((_, target)) => write(&mut self.out).with_context(|| format!("cannot write {}", target.display())),
+        match self {
+            Destination::Stream { out, .. } => Ok(write(out).and_then(|()| out.flush())?),
+            Destination::File { draft, target } => write(draft).with_context(|| cannot_write(target)),
         }
     }
 
     /// An earlier file is never replaced by an empty one, nor by one that lacks some of its input.
-    pub fn close(mut self, has_content: bool) -> anyhow::Result<()> {
-        self.write(|out| out.flush())?;
-        drop(self.out);
-        let Some((draft, mut target)) = self.draft else { return Ok(()) };
+    pub fn close(self, has_content: bool) -> anyhow::Result<()> {
+        let Destination::File { draft, mut target } = self else { return Ok(()) };
         if !has_content {
             messages::left_out(format!("there is nothing to show, so {} was not written", target.display()));
             return Ok(());
@@ -81,8 +62,28 @@ impl Destination {
             messages::left_out(format!("some input could not be read, so {} is kept as it was", target.display()));
             target.set_file_name(format!("incomplete-{}", target.file_name().unwrap_or_default().display()));
         }
-        draft.persist(&target).with_context(|| format!("cannot write {}", target.display()))?;
+        replace(&target, draft).with_context(|| cannot_write(&target))?;
         messages::note(format!("wrote {}", target.display()));
         Ok(())
     }
+}
+
+fn replace(target: &Path, draft: BufWriter<File>) -> io::Result<()> {
+    let mut draft = draft.into_inner()?;
+    draft.rewind()?;
+    // Made this way, it has the permissions of any new file instead of a temporary one's.
+    let mut whole = tempfile::Builder::new().make_in(folder_of(target), |path| File::create_new(path))?;
+    if let Ok(existing) = fs::metadata(target) {
+        whole.as_file().set_permissions(existing.permissions())?;
+    }
+    io::copy(&mut draft, whole.as_file_mut())?;
+    Ok(whole.into_temp_path().persist(target)?)
+}
+
+fn folder_of(file: &Path) -> PathBuf {
+    Path::new(".").join(file).with_file_name("")
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write the -o file {}", path.display())
 }
