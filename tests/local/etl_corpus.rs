@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{
     corpus::{corpus, ranking, traces_in},
-    hot_path, list, ms_in, number,
+    hot_path, json_file, list, ms_in, number,
 };
 use crate::support::Shell;
 
@@ -48,6 +48,7 @@ fn profiles(file: &str, flags: &str) -> Vec<Value> {
 fn the_busiest_process_comes_first() {
     let busiest = &profiles("net.4.5.2.x64.etl.zip", "")[0];
     assert!(busiest["culprit"] == "Test.Program.Main" && busiest["cpu_ms"] == 5129.0);
+    assert!(busiest["blocked_ms"].is_null(), "the file has no context switches");
     assert!(hot_path(busiest).windows(2).any(|pair| pair == ["Test.Program.Main", "System.DateTime.get_Now"]));
 }
 
@@ -56,4 +57,15 @@ fn the_busiest_process_comes_first() {
 fn ngen_code_is_named_from_the_pdbs_in_the_zip() {
     let profile = &profiles("net.4.5.x86.etl.zip", "--pid 3884")[0];
     assert_eq!(ms_in(profile, "System.Globalization.CultureInfo.get_DateTimeFormat"), 14.0);
+}
+
+#[test]
+#[ignore = "needs AIPROF_CORPUS"]
+fn blocked_time_is_that_between_context_switches() {
+    let switches = &json_file(&corpus("etl").join("filtrace-diskio.expected.json"))["context_switches"];
+    let threads = list(&switches["threads"]);
+    let busiest = threads.iter().max_by_key(|thread| thread["samples"].as_u64()).unwrap();
+    let profile = &profiles("filtrace-diskio.etl", "")[0];
+    let waited = number(&profile["blocked_ms"]) - ms_in(profile, "(waiting for a core)");
+    assert!((waited - number(&busiest["of_which_waiting_ticks"]) / 1e4).abs() < 1.0, "{waited}");
 }

@@ -68,7 +68,7 @@ impl Job {
                 bail!("the trace holds no requests to choose from; drop the filter to profile the whole process");
             }
             if !flags.whole_process {
-                messages::note(format!("{file}: the trace holds no requests, so this is the whole process"));
+                messages::note(format!("{file}: the trace holds no requests, so each profile is of a whole process"));
             }
             let mut profiles = Vec::new();
             if self.one_request {

@@ -118,8 +118,15 @@ impl Analysis {
         let name = self.process.name.clone().unwrap_or_else(|| format!("process {}", self.pid));
         self.names.tree.restart(&Frame::named(&name));
         self.add_process(window);
+        let profile = self.profile(window);
+        let sees_waits = !self.sampling.ticks.is_empty() || self.sampling.has_context_switches;
         // An await is a request's time, and no thread's.
-        Profile { operation: Some(name), await_ms: None, ..self.profile(window) }
+        Profile {
+            operation: Some(name),
+            await_ms: None,
+            blocked_ms: profile.blocked_ms.filter(|_| sees_waits),
+            ..profile
+        }
     }
 
     /// The fraction of sampled frames that have no name.

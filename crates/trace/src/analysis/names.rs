@@ -114,11 +114,7 @@ impl Names {
 
     /// The kind of time that a run is, or `None` for a thread that waits for work.
     pub fn cause(&mut self, run: &Run) -> Option<Cause> {
-        /// Running code does not stay at one address for this many samples, unless it is a tight loop.
-        const PARKED_SAMPLES: u32 = 8;
-
         let stack = self.stack(run.stack);
-        let nameless = || stack.all.iter().rev().take(3).all(|frame| frame.role == Role::Unnamed);
         match (run.state, stack.leaf) {
             (State::Running, _) if !self.event_pipe => Some(Cause::Cpu),
             (_, Role::Idle) => None,
@@ -131,13 +127,30 @@ impl Names {
             (State::Waiting | State::Ready, _) => Some(Cause::Blocked),
             // A wait spins before it sleeps. Only ETW can tell the two apart, and for a request they are the same.
             (_, Role::Blocking | Role::Locking) if self.event_pipe => Some(Cause::Blocked),
-            (State::External, _) if run.samples >= PARKED_SAMPLES && nameless() => Some(Cause::Blocked),
+            (State::External, _) if stack.is_parked_after(run.samples) => Some(Cause::Blocked),
             _ => Some(Cause::Cpu),
         }
     }
 }
 
 impl Stack {
+    /// Whether this many samples at the very same addresses mean a wait that no name gives away.
+    ///
+    /// The app's own tight loops, and long calls into native compression or cryptography, stay put as well.
+    fn is_parked_after(&self, samples: u32) -> bool {
+        const WITH_NO_NAMES: u32 = 8;
+        const IN_THE_FRAMEWORK: u32 = 1000;
+
+        let mut inner = self.all.iter().rev().take(3);
+        let computes =
+            |frame: &Named| ["Cryptography.", "Compression.", ".PollGC"].iter().any(|part| frame.name.contains(part));
+        match samples {
+            ..WITH_NO_NAMES => false,
+            WITH_NO_NAMES..IN_THE_FRAMEWORK => inner.all(|frame| frame.role == Role::Unnamed),
+            _ => self.all.last().is_none_or(|leaf| !leaf.is_app) && !inner.any(computes),
+        }
+    }
+
     /// The frames that were called since the thread last took up a continuation or, if asked, a task.
     ///
     /// The flag is true when that moment is not in what is left of a cut stack.

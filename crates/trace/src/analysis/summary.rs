@@ -9,7 +9,7 @@ use aiprof_core::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Analysis;
+use super::{Analysis, slices::Slice};
 use crate::{
     bytes::Utf16,
     recording::{ByTypeAndStack, Code, CodeName, Process, RuntimeLog, StackId, Time, Weight, ms, overlap},
@@ -176,12 +176,10 @@ pub fn timeline(summary: &Summary, processes: &mut [Analysis], end: Time) -> Opt
     };
     let (mut cpu, mut gc, mut requests) = (vec![0.0; steps], vec![0.0; steps], vec![0; steps]);
     for analysis in processes {
-        for thread in 0..analysis.process.threads.len() {
-            analysis.for_each_slice(thread, &(0..end), |slice| {
-                if slice.cause == Cause::Cpu {
-                    spread(&mut cpu, slice.range, 1.0);
-                }
-            });
+        for thread in analysis.process.threads.values() {
+            for slice in thread.runs.iter().filter_map(|run| Slice::of(run, &mut analysis.names)) {
+                slice.refine(thread, &[], |slice| spread(&mut cpu, slice.range, f64::from(slice.cause == Cause::Cpu)));
+            }
         }
         for (range, cores) in analysis.process.unordered_cpu.steps() {
             spread(&mut cpu, range, cores);

@@ -34,13 +34,16 @@ impl Source {
             loop {
                 let mut chunk = reusable.try_recv().unwrap_or_default();
                 chunk.resize(CHUNK_BYTES, 0);
-                match reader.read(&mut chunk) {
-                    Ok(0) => return None,
-                    Ok(length) => chunk.truncate(length),
-                    Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                let (length, outcome) = fill(&mut reader, &mut chunk);
+                chunk.truncate(length);
+                if length > 0 {
+                    send.send(Ok(chunk)).ok()?;
+                }
+                match outcome {
+                    Ok(()) if length == CHUNK_BYTES => {}
+                    Ok(()) => return None,
                     Err(error) => return send.send(Err(error)).ok(),
                 }
-                send.send(Ok(chunk)).ok()?;
             }
         });
         let checksum = checksum.map(|promised| (promised, Crc::new()));
@@ -108,6 +111,20 @@ impl Source {
             },
         }
     }
+}
+
+/// Like `read_exact`, but says how much came before the end or an error.
+fn fill(reader: &mut impl Read, chunk: &mut [u8]) -> (usize, io::Result<()>) {
+    let mut filled = 0;
+    while filled < chunk.len() {
+        match reader.read(&mut chunk[filled..]) {
+            Ok(0) => break,
+            Ok(length) => filled += length,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return (filled, Err(error)),
+        }
+    }
+    (filled, Ok(()))
 }
 
 pub fn past_limit(limit: u64) -> Error {

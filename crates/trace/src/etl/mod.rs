@@ -27,7 +27,7 @@ use crate::{
     bytes::Cursor,
     container::Member,
     providers::{self, Event, Meaning},
-    recording::{Clock, Format, Process, Recording, StackId, Time, Weight},
+    recording::{Clock, Format, Recording, StackId, Time, Weight},
 };
 
 /// The runtime's event that brings the stack of the thread's previous one.
@@ -157,12 +157,11 @@ impl Decoder {
                     }
                     _ => {}
                 }
-                let process = recording.process(pid);
-                let marks =
-                    |process: &Process| process.threads.get(&u64::from(tid)).map_or(0, |thread| thread.marks.len());
-                let index = marks(process);
-                meaning.record(&Event { time, tid: tid.into(), stack, activity, pointer_size, payload }, process);
-                if stack == StackId::EMPTY && marks(process) > index {
+                let (process, thread) = recording.place(pid, tid.into());
+                let process = &mut recording.processes[process];
+                let index = process.threads[thread].marks.len();
+                meaning.record(&Event { time, thread, stack, activity, pointer_size, payload }, process);
+                if stack == StackId::EMPTY && process.threads[thread].marks.len() > index {
                     let claim = Claim::new(pid, tid, Target::Mark(index));
                     self.kernel
                         .joiner
@@ -227,7 +226,8 @@ fn type_of<'a>(types: &'a mut FxHashMap<Kind, Vec<EventType>>, record: &Record) 
 
 fn release(held: Option<HeldEvent>, (pid, tid): (u32, u32), stack: StackId, recording: &mut Recording) {
     if let Some(HeldEvent { id, time, pointer_size, payload }) = held {
-        let event = Event { time, tid: tid.into(), stack, activity: &[0; 16], pointer_size, payload: Cursor(&payload) };
-        Meaning::Runtime(id).record(&event, recording.process(pid));
+        let (process, thread) = recording.place(pid, tid.into());
+        let event = Event { time, thread, stack, activity: &[0; 16], pointer_size, payload: Cursor(&payload) };
+        Meaning::Runtime(id).record(&event, &mut recording.processes[process]);
     }
 }

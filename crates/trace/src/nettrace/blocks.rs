@@ -73,8 +73,7 @@ fn sequence_point(mut block: Cursor, decoder: &mut Decoder) -> Option<()> {
     }
     decoder.forget_references();
     if flags & 1 != 0 {
-        decoder.threads.clear();
-        decoder.sequences.clear();
+        decoder.forget_threads(None);
     }
     if flags & 2 != 0 {
         decoder.type_ids.clear();
@@ -96,7 +95,7 @@ fn threads(mut block: Cursor, decoder: &mut Decoder) -> Option<()> {
                 _ => break,
             }
         }
-        decoder.threads.insert(index, (pid, tid));
+        decoder.define_thread(index, pid, tid);
     }
     Some(())
 }
@@ -105,8 +104,7 @@ fn remove_threads(mut block: Cursor, decoder: &mut Decoder) -> Option<()> {
     while !block.is_empty() {
         let index = block.varint()?;
         decoder.reached(index, block.varint()? as u32);
-        decoder.sequences.remove(&index);
-        decoder.threads.remove(&index);
+        decoder.forget_threads(Some(index));
     }
     Some(())
 }

@@ -32,9 +32,11 @@ pub struct Decoder {
     pub type_ids: FxHashMap<u32, usize>,
     stack_ids: FxHashMap<u32, StackId>,
     /// The last sequence number of each writing thread.
-    pub sequences: FxHashMap<u64, u32>,
+    sequences: FxHashMap<u64, u32>,
     /// Version 6: the process and thread behind each thread index.
-    pub threads: FxHashMap<u64, (u32, u64)>,
+    threads: FxHashMap<u64, (u32, u64)>,
+    /// Where in the recording each of the file's threads is: the index of its process, and its own in that.
+    places: FxHashMap<u64, (usize, usize)>,
     /// Version 6: the activity in each label list.
     pub activities: FxHashMap<u32, [u8; 16]>,
     addresses: Vec<u64>,
@@ -51,6 +53,7 @@ impl Decoder {
             stack_ids: FxHashMap::default(),
             sequences: FxHashMap::default(),
             threads: FxHashMap::default(),
+            places: FxHashMap::default(),
             activities: FxHashMap::default(),
             addresses: Vec::new(),
         }
@@ -86,6 +89,20 @@ impl Decoder {
         self.addresses.clear();
         self.addresses.extend(addresses.pointers(self.header.pointer_size));
         self.stack_ids.insert(id, self.recording.stacks.intern(&self.addresses));
+    }
+
+    pub fn define_thread(&mut self, index: u64, pid: u32, tid: u64) {
+        if self.threads.insert(index, (pid, tid)) != Some((pid, tid)) {
+            self.places.remove(&index);
+        }
+    }
+
+    /// Frees one thread index, or all of them, for other threads.
+    pub fn forget_threads(&mut self, index: Option<u64>) {
+        match index {
+            Some(index) => _ = (self.threads.remove(&index), self.places.remove(&index), self.sequences.remove(&index)),
+            None => (self.threads, self.places, self.sequences) = Default::default(),
+        }
     }
 
     /// Stack and label IDs start afresh at each sequence point.
@@ -129,24 +146,31 @@ impl Decoder {
             self.recording.end = self.recording.end.max(time);
         }
         let stack = self.stack_ids.get(&row.stack).copied().unwrap_or(StackId::EMPTY);
-        let (pid, tid) = self.threads.get(&row.thread).copied().unwrap_or((self.header.pid, row.thread));
+        let (process, thread) = match self.places.get(&row.thread) {
+            Some(&place) => place,
+            None => {
+                let (pid, tid) = self.threads.get(&row.thread).copied().unwrap_or((self.header.pid, row.thread));
+                *self.places.entry(row.thread).or_insert(self.recording.place(pid, tid))
+            }
+        };
         if matches!(kind.meaning, Meaning::Sample) {
-            self.sample(pid, tid, time, stack, row.payload);
+            self.sample(process, thread, time, stack, row.payload);
             return Some(());
         }
         let activity = self.activities.get(&row.labels).unwrap_or(row.activity);
-        let event = Event { time, tid, stack, activity, pointer_size: self.header.pointer_size, payload: row.payload };
-        kind.meaning.record(&event, self.recording.process(pid));
+        let event =
+            Event { time, thread, stack, activity, pointer_size: self.header.pointer_size, payload: row.payload };
+        kind.meaning.record(&event, &mut self.recording.processes[process]);
         Some(())
     }
 
     /// The sampler is slower than it claims, and unsteady, so a sample stands for the time since the one before.
     #[inline(always)]
-    fn sample(&mut self, pid: u32, tid: u64, time: Time, stack: StackId, mut payload: Cursor) {
+    fn sample(&mut self, process: usize, thread: usize, time: Time, stack: StackId, mut payload: Cursor) {
         const MANAGED: u32 = 2;
 
         let Recording { processes, ticks, .. } = &mut self.recording;
-        let thread = processes.entry(pid).or_default().thread(tid);
+        let thread = &mut processes[process].threads[thread];
         let previous = thread.runs.last().map(|run| run.end);
         // A tick has begun when a thread is sampled that the last one had sampled already.
         match ticks.last() {

@@ -57,7 +57,8 @@ pub enum FieldType {
 /// One event, borrowed from the decoder.
 pub struct Event<'a> {
     pub time: Time,
-    pub tid: u64,
+    /// An index into its process's threads.
+    pub thread: usize,
     pub stack: StackId,
     pub activity: &'a [u8; 16],
     pub pointer_size: usize,
@@ -104,7 +105,7 @@ impl Meaning {
 
 fn mark(kind: MarkKind, event: &Event, process: &mut Process) {
     let activity = process.activity(event.activity);
-    process.thread(event.tid).marks.push(Mark { time: event.time, kind, stack: event.stack, activity });
+    process.threads[event.thread].marks.push(Mark { time: event.time, kind, stack: event.stack, activity });
 }
 
 /// The entry assembly in a command line. The arguments are dropped, since they may hold secrets.

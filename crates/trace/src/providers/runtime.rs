@@ -41,19 +41,19 @@ pub fn uses_stack(id: u32) -> bool {
 }
 
 pub fn record(id: u32, event: &Event, process: &mut Process) -> Option<()> {
-    let &Event { time, tid, stack, mut payload, .. } = event;
+    let &Event { time, thread, stack, mut payload, .. } = event;
     let log = &mut process.runtime;
     match id {
         GC_START => *log.collections.get_mut(payload.skip(4)?.u32()? as usize)? += 1,
         SUSPEND_BEGIN => {
             log.has_gc_events = true;
-            log.suspending.retain(|(thread, _)| *thread != tid);
+            log.suspending.retain(|(other, _)| *other != thread);
             if GC_REASONS.contains(&payload.u32()?) && log.suspending.len() < 1024 {
-                log.suspending.push((tid, time));
+                log.suspending.push((thread, time));
             }
         }
         RESTART_END => {
-            let index = log.suspending.iter().position(|(thread, _)| *thread == tid)?;
+            let index = log.suspending.iter().position(|(other, _)| *other == thread)?;
             let (_, start) = log.suspending.swap_remove(index);
             log.pause(start, time);
         }
@@ -63,17 +63,17 @@ pub fn record(id: u32, event: &Event, process: &mut Process) -> Option<()> {
         }
         EXCEPTION_THROWN => {
             log.exceptions.add(payload.utf16()?.0, stack, 1);
-            process.thread(tid).open_span(Marker::Exception, time, stack);
+            process.threads[thread].open_span(Marker::Exception, time, stack);
         }
-        CATCH_START => _ = process.thread(tid).close_span(Marker::Exception, time),
-        CONTENTION_START => process.thread(tid).open_span(Marker::LockContention, time, stack),
+        CATCH_START => _ = process.threads[thread].close_span(Marker::Exception, time),
+        CONTENTION_START => process.threads[thread].open_span(Marker::LockContention, time, stack),
         CONTENTION_STOP => {
-            let span = process.thread(tid).close_span(Marker::LockContention, time)?;
+            let span = process.threads[thread].close_span(Marker::LockContention, time)?;
             *process.runtime.contention.entry(span.stack).or_default() += once(span);
         }
-        JIT_START => process.thread(tid).open_span(Marker::Jit, time, stack),
+        JIT_START => process.threads[thread].open_span(Marker::Jit, time, stack),
         METHOD_LOAD => {
-            if let Some(span) = process.thread(tid).close_span(Marker::Jit, time) {
+            if let Some(span) = process.threads[thread].close_span(Marker::Jit, time) {
                 *process.runtime.jit.entry(span.stack).or_default() += once(span);
             }
             method(payload, process)?;

@@ -83,6 +83,15 @@ impl Recording {
         self.processes.entry(pid).or_default()
     }
 
+    /// The index of a process, and that of one of its threads.
+    pub fn place(&mut self, pid: u32, tid: u64) -> (usize, usize) {
+        let process = self.processes.entry(pid);
+        let (index, thread) = (process.index(), process.or_default().threads.entry(tid));
+        let place = (index, thread.index());
+        thread.or_default();
+        place
+    }
+
     pub fn count(&mut self, provider: String, event: String, count: u64) {
         if count > 0 {
             *self.event_counts.entry(provider).or_default().entry(event).or_default() += count;

@@ -17,7 +17,7 @@ pub struct RuntimeLog {
     /// In order of time and without overlaps, once the trace has ended.
     pub gc_pauses: Vec<Span>,
     /// The threads that have begun a pause, and when.
-    pub suspending: Vec<(u64, Time)>,
+    pub suspending: Vec<(usize, Time)>,
     /// Bytes allocated.
     pub allocations: ByTypeAndStack,
     pub exceptions: ByTypeAndStack,
