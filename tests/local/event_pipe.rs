@@ -167,11 +167,12 @@ fn work_after_an_await_that_raises_no_event_is_found() {
     trace.request(1, 1, 0, 1, &IN_SERVER);
     trace.task(10, 0, 1, &IN_SERVER, activity(1), &[1, 0, 8, 2, 9]);
     trace.samples(0..10, 2, &[DISPATCH, "Shop.Background.Run"]);
+    trace.samples(2..7, 3, &[DISPATCH, RESUME, HANDLER, "Shop.Orders.Total"]);
     trace.samples(10..40, 2, &[DISPATCH, RESUME, HANDLER, "Shop.Orders.Total"]);
     trace.task(11, 40, 2, &[DISPATCH, RESUME, HANDLER], activity(1), &[1, 0, 8]);
     trace.request(2, 1, 40, 2, &IN_SERVER);
     let profile = &profiles(trace)[0];
-    assert_eq!((times(profile), &profile["culprit"]), ([40.0, 30.0, 10.0, 0.0], &json!("Shop.Orders.Total")));
+    assert_eq!((times(profile), &profile["culprit"]), ([40.0, 35.0, 5.0, 0.0], &json!("Shop.Orders.Total")));
     assert_eq!(ms_in(profile, "Shop.Orders.PlaceAsync").round(), 40.0);
 }
 

@@ -9,6 +9,7 @@ mod replay;
 mod request_tree;
 mod requests;
 mod roles;
+mod silent;
 mod slices;
 pub mod summary;
 mod work;
@@ -69,9 +70,11 @@ impl Analysis {
         process.runtime.finish();
         let app_code = AppCode { entry_module: process.name.clone(), ..app_code.clone() };
         let mut names = Names::new(std::mem::take(&mut process.symbols), stacks, app_code, !sampling.ticks.is_empty());
+        names.find_string_makers(&process.runtime.allocations);
         // An EventPipe agent reports every request, while the providers in an ETL file may each know only some.
         let paired = Requests::pair(&process, pid, sampling.ticks.is_empty());
-        let work = replay::replay(&process, &paired, &sampling, &mut names, end);
+        let mut work = replay::replay(&process, &paired, &sampling, &mut names, end);
+        silent::claim(&process, &mut work, &mut names);
 
         let describe = |(index, span): (usize, requests::Span)| {
             let seen = || work[index].extent(end);

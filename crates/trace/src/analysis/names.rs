@@ -3,15 +3,18 @@
 use std::{rc::Rc, sync::Arc};
 
 use aiprof_core::profile::{AppCode, CallTree, Category, Cause, Frame, FrameId, Marker, method_of};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::roles::Role;
-use crate::recording::{Code, CodeName, Run, StackId, Stacks, State, Symbols, is_kernel_address};
+use crate::bytes::Utf16;
+use crate::recording::{ByTypeAndStack, Code, CodeName, Run, StackId, Stacks, State, Symbols, is_kernel_address};
 
 /// EventPipe keeps this many frames from the innermost, and does not say when there were more.
 const EVENT_PIPE_DEPTH: usize = 100;
 /// As does ETW.
 const ETW_DEPTH: usize = 192;
+
+const TASK: &str = "System.Threading.Tasks.Task.";
 
 /// One address of a stack, named.
 #[derive(Clone)]
@@ -33,6 +36,8 @@ pub struct Stack {
     pub leaf: Role,
     pub has_app_code: bool,
     pub on_pool: bool,
+    /// Whether it ends in a copy by a method that allocates strings itself, which is `String.Concat` or its like, inlined.
+    pub copies_strings: bool,
 }
 
 pub struct Names {
@@ -42,6 +47,7 @@ pub struct Names {
     pub tree: CallTree,
     app_code: AppCode,
     event_pipe: bool,
+    string_makers: FxHashSet<FrameId>,
     by_address: FxHashMap<u64, Named>,
     by_code: FxHashMap<Code, Named>,
     by_stack: FxHashMap<StackId, Rc<Stack>>,
@@ -55,9 +61,19 @@ impl Names {
             tree: CallTree::default(),
             app_code,
             event_pipe,
+            string_makers: FxHashSet::default(),
             by_address: FxHashMap::default(),
             by_code: FxHashMap::default(),
             by_stack: FxHashMap::default(),
+        }
+    }
+
+    /// Notes which of the app's methods allocate strings with no call in between. To be called before any stack is named.
+    pub fn find_string_makers(&mut self, allocations: &ByTypeAndStack) {
+        let string = allocations.types.iter().position(|name| Utf16(name).is("System.String"));
+        for (_, stack) in allocations.amounts.keys().filter(|(kind, _)| Some(*kind) == string) {
+            let allocator = self.stacks.get(*stack).first().copied().map(|address| self.address(address));
+            self.string_makers.extend(allocator.filter(|frame| frame.is_app).map(|frame| frame.id));
         }
     }
 
@@ -77,6 +93,8 @@ impl Names {
             leaf: if waits_for_work { Role::Idle } else { leaf.unwrap_or(Role::Unnamed) },
             has_app_code: all.iter().any(|frame| frame.is_app),
             on_pool: all.iter().any(|frame| matches!(frame.role, Role::Dispatch | Role::Continuation)),
+            copies_strings: (all.iter().rev().take(3).position(|frame| self.string_makers.contains(&frame.id)))
+                .is_some_and(|depth| depth > 0 && all[all.len() - depth].name.contains(".Memmove")),
             all,
         });
         self.by_stack.insert(id, Rc::clone(&stack));
@@ -166,10 +184,20 @@ impl Stack {
         }
     }
 
-    /// The first method that the thread ran for its present work item.
-    pub fn entry(&self) -> Option<FrameId> {
-        let resumed = self.all.iter().skip_while(|frame| frame.role != Role::Continuation);
-        resumed.into_iter().find(|frame| !frame.role.is_hidden()).map(|frame| frame.id).filter(|_| !self.cut)
+    /// The outermost async method or method of the app's, which tells one work item from another.
+    pub fn entry(&self) -> Option<&Named> {
+        self.all.iter().find(|frame| frame.role == Role::StateMachine || frame.is_app).filter(|_| !self.cut)
+    }
+
+    /// The async methods that were finishing or yielding when a wait ended on this stack, callers first.
+    ///
+    /// There are several when they await each other with no task between them, as with an async iterator.
+    pub fn completers(&self) -> impl Iterator<Item = &Named> {
+        let outward = self.all.iter().rev().skip_while(|frame| is_task_machinery(frame));
+        let linked = outward.take_while(|frame| {
+            frame.role == Role::StateMachine || is_task_machinery(frame) && !frame.name.starts_with(TASK)
+        });
+        linked.filter(|frame| frame.role == Role::StateMachine)
     }
 
     pub fn contains(&self, frame: FrameId) -> bool {
@@ -188,9 +216,10 @@ pub fn without_event_writing(frames: &[Named]) -> &[Named] {
     &frames[..end.map_or(0, |last| last + 1)]
 }
 
-pub fn is_task_machinery(frame: &Named) -> bool {
+fn is_task_machinery(frame: &Named) -> bool {
     frame.role.is_hidden()
         || matches!(frame.role, Role::Tracing | Role::Unnamed | Role::Stub)
         || frame.name.starts_with("System.Runtime.CompilerServices.")
-        || frame.name.starts_with("System.Threading.Tasks.Task.")
+        || frame.name.starts_with(TASK)
+        || frame.name.starts_with("System.Threading.Tasks.Sources.")
 }

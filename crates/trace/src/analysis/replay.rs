@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use aiprof_core::profile::FrameId;
+use aiprof_core::profile::{Cause, FrameId};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     providers::Phase,
-    recording::{FOREVER, Mark, MarkKind, Process, StackId, TaskId, Thread, Time},
+    recording::{FOREVER, Mark, MarkKind, Process, Run, StackId, TaskId, Thread, Time},
 };
 
 /// Continuations nest only as deeply as a stack can. More than this means that their ends are not being recorded.
@@ -51,7 +51,7 @@ struct Replay<'a> {
     names: &'a mut Names,
     workers: Vec<Worker>,
     work: Vec<Work>,
-    /// Who waits for each task, and who has queued each.
+    /// Who waits for each task to finish or, with the flag set, to start.
     waiting: FxHashMap<(TaskId, bool), Vec<(usize, WaitId)>>,
     /// The last wait on each async method's task, which is that of its caller.
     callers: FxHashMap<TaskId, (usize, WaitId)>,
@@ -121,7 +121,7 @@ impl<'a> Replay<'a> {
                 self.begin_wait(request, current, mark, (task, false), waiter);
                 self.leave_if_returning(thread, mark);
             }
-            (MarkKind::Schedule(task), _) => self.begin_wait(request, current, mark, (task, true), 0),
+            (MarkKind::Schedule { task, .. }, _) => self.begin_wait(request, current, mark, (task, true), 0),
             (MarkKind::Block(task), _) => self.workers[thread].blocked_on = Some(task),
             (MarkKind::Resume(task), _) if self.workers[thread].blocked_on == Some(task) => {
                 self.workers[thread].blocked_on = None;
@@ -176,7 +176,7 @@ impl<'a> Replay<'a> {
     fn anchor(&mut self, period: Period) -> Option<FrameId> {
         let PeriodKind::First(stack) = period.kind else { return None };
         // ETW often loses part of a stack.
-        self.names.stack(stack).entry().filter(|_| !self.sampling.ticks.is_empty())
+        self.names.stack(stack).entry().map(|frame| frame.id).filter(|_| !self.sampling.ticks.is_empty())
     }
 
     fn add_segment(&mut self, request: usize, thread: usize, range: Range<Time>, context: Option<WaitId>) {
@@ -196,9 +196,15 @@ impl<'a> Replay<'a> {
     ///
     /// A method that awaits a channel or a socket resumes with no event, and is known only when it raises the next.
     fn adopt(&mut self, thread: usize, request: usize, range: Range<Time>, mark: &Mark) {
-        let Some(entry) = self.names.stack(mark.stack).entry() else { return };
+        let Some(entry) = self.names.stack(mark.stack).entry().map(|frame| frame.id) else { return };
         let runs = self.sampling.runs_in(self.thread(thread), range.clone()).rev();
-        let first = runs.take_while(|run| self.names.stack(run.stack).entry() == Some(entry)).last();
+        let same_item = |run: &&Run| {
+            let stack = self.names.stack(run.stack);
+            // A thread of the app's own that blocks is between two jobs.
+            stack.entry().is_some_and(|frame| frame.id == entry)
+                && (stack.on_pool || self.names.cause(run) == Some(Cause::Cpu))
+        };
+        let first = runs.take_while(same_item).last();
         let Some(first) = first else { return };
         let method = match mark.kind {
             MarkKind::Await { waiter: task, .. } | MarkKind::Resume(task) => self.caller(task, request),
@@ -251,7 +257,7 @@ impl<'a> Replay<'a> {
         waiter: TaskId,
     ) {
         let Some(request) = request else { return };
-        let (task, queued) = key;
+        let (task, queued) = (key.0, matches!(mark.kind, MarkKind::Schedule { ready: true, .. }));
         let context = current.map_or_else(|| self.caller(waiter, request), |period| period.context);
         let waits = &mut self.work[request].waits;
         let entry = (request, waits.len() as WaitId);
@@ -284,7 +290,7 @@ impl<'a> Replay<'a> {
             }
             let wait = &mut self.work[request].waits[id as usize];
             (wait.end, wait.ended_on) =
-                (mark.time, (mark.stack, self.requests.owner(mark.activity) == Owner::Request(request)));
+                (mark.time, (mark.stack, !key.1 && self.requests.owner(mark.activity) == Owner::Request(request)));
             let outer = self.workers[thread].periods.last().filter(|outer| outer.request == Some(request));
             let trigger = outer.map_or(Some(id), |outer| outer.trigger);
             period = Period { request: Some(request), context: Some(id), trigger, ..period };

@@ -7,9 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Analysis,
-    names::{Named, Names, is_task_machinery, without_event_writing},
+    names::{Names, without_event_writing},
     paths,
-    roles::Role,
     work::{Wait, Work},
 };
 use crate::recording::{StackId, Time, ms};
@@ -81,18 +80,10 @@ fn place_waits(work: &Work, names: &mut Names) -> Vec<NodeId> {
 fn awaited(wait: &Wait, awaiter: NodeId, names: &mut Names) -> NodeId {
     let (stack, own_code) = wait.ended_on;
     let stack = names.stack(stack);
-    let is_delay = |frame: &Named| frame.name.starts_with("System.Threading.Tasks.Task.DelayPromise");
-    match stack.all.iter().rfind(|frame| is_delay(frame) || !is_task_machinery(frame)) {
-        Some(frame) if is_delay(frame) => {
-            let delay = Frame {
-                module: Some("System.Private.CoreLib".into()),
-                ..Frame::named("System.Threading.Tasks.Task.Delay")
-            };
-            names.tree.child(awaiter, &delay)
-        }
-        Some(frame) if own_code && !wait.queued && frame.role == Role::StateMachine => {
-            names.tree.descend(awaiter, frame.id)
-        }
-        _ => awaiter,
+    let mut timer = stack.all[without_event_writing(&stack.all).len()..].iter();
+    if timer.any(|frame| frame.name.starts_with("System.Threading.Tasks.Task.DelayPromise")) {
+        let module = Some("System.Private.CoreLib".into());
+        return names.tree.child(awaiter, &Frame { module, ..Frame::named("System.Threading.Tasks.Task.Delay") });
     }
+    stack.completers().filter(|_| own_code).fold(awaiter, |caller, frame| names.tree.descend(caller, frame.id))
 }

@@ -81,7 +81,11 @@ impl Sampling {
 impl Slice {
     /// The time that a run stands for, unless the thread was waiting for work.
     pub fn of(run: &Run, names: &mut Names) -> Option<Slice> {
-        let marker = (run.state == State::Ready).then_some(Marker::WaitingForCore);
+        let marker = match run.state {
+            State::Ready => Some(Marker::WaitingForCore),
+            State::Waiting => None,
+            _ => names.stack(run.stack).copies_strings.then_some(Marker::CopyingStrings),
+        };
         Some(Slice { range: run.range(), stack: run.stack, cause: names.cause(run)?, marker })
     }
 

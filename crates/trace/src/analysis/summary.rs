@@ -151,11 +151,8 @@ fn timed(processes: &mut [Analysis], pick: fn(&RuntimeLog) -> &FxHashMap<StackId
     for Analysis { process, names, .. } in processes {
         for (&stack, &weight) in pick(&process.runtime) {
             total += weight;
-            if stack != StackId::EMPTY {
-                *by_method
-                    .entry(names.stack(stack).innermost_app_method().unwrap_or(NO_APP_CODE).into())
-                    .or_default() += weight;
-            }
+            let method = names.stack(stack).innermost_app_method().unwrap_or(NO_APP_CODE).into();
+            *by_method.entry(method).or_default() += weight;
         }
     }
     let whole_ms = by_method.into_iter().map(|(method, weight)| (method, ms(weight.nanoseconds).round() as u64));

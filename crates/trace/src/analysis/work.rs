@@ -34,6 +34,7 @@ pub struct Wait {
     pub task: TaskId,
     /// The task of the async method that awaits, or 0.
     pub waiter: TaskId,
+    /// Whether only a thread to run on is lacking.
     pub queued: bool,
     /// The wait that the thread was continuing from when this one began.
     pub context: Option<WaitId>,

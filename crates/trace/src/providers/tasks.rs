@@ -12,6 +12,8 @@ const CONTINUATION_COMPLETE: u32 = 13;
 const YIELD_STARTED: u32 = 19;
 
 const SYNCHRONOUS: u32 = 1;
+/// The option of a task from `ContinueWith`, which is reported when it is created.
+const CONTINUATION_TASK: u32 = 0x200;
 
 pub fn decode(id: u32, mut payload: Cursor) -> Option<MarkKind> {
     if !matches!(id, CONTINUATION_COMPLETE | YIELD_STARTED) {
@@ -19,7 +21,8 @@ pub fn decode(id: u32, mut payload: Cursor) -> Option<MarkKind> {
     }
     let task = payload.u32()?;
     Some(match id {
-        SCHEDULED | YIELD_SCHEDULED => MarkKind::Schedule(task),
+        SCHEDULED => MarkKind::Schedule { task, ready: payload.skip(4)?.u32()? & CONTINUATION_TASK == 0 },
+        YIELD_SCHEDULED => MarkKind::Schedule { task, ready: true },
         STARTED | YIELD_STARTED => MarkKind::Start(task),
         COMPLETED | CONTINUATION_COMPLETE => MarkKind::Finish(task),
         WAIT_END => MarkKind::Resume(task),

@@ -92,8 +92,8 @@ pub enum MarkKind {
     Await { task: TaskId, waiter: TaskId },
     /// The thread blocks until the task is done.
     Block(TaskId),
-    /// The task is queued to run on some thread.
-    Schedule(TaskId),
+    /// The task is to run on some thread: at once if it is `ready`, and otherwise when another has finished.
+    Schedule { task: TaskId, ready: bool },
     /// The thread continues whoever awaited the task.
     Resume(TaskId),
     /// The thread starts a task that was queued.

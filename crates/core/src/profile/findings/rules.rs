@@ -162,7 +162,7 @@ pub static RULES: [Rule; 14] = [
     Rule {
         name: "string_concatenation",
         causes: &[Cpu],
-        frames: &["System.String.Concat"],
+        frames: &["System.String.Concat", Marker::CopyingStrings.name()],
         advice: "Each concatenation copies the whole string. Build it with a StringBuilder or string.Join.",
     },
     Rule {
