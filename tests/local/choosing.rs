@@ -102,6 +102,13 @@ fn the_user_can_say_whose_code_is_whose() {
 }
 
 #[test]
+fn asking_for_framework_frames_reaches_the_renderer() {
+    let shown =
+        |flag| Shell::new().ok(&format!("ai-hotpath {flag} --limit 1 {SHOP} | ai-render")).stdout.contains("Kestrel");
+    assert!(shown("--framework") && !shown(""));
+}
+
+#[test]
 fn inspect_says_who_allocates_throws_and_contends() {
     let summary = &Shell::new().ok(&format!("ai-inspect {SHOP}")).records()[0];
     assert_eq!((&summary["runtime"], &summary["requests"]), (&json!(".NET 10.0.0"), &json!(489)));

@@ -101,8 +101,8 @@ pub struct Options {
 
 impl Options {
     /// For each node, whether it is drawn.
-    fn shown(&self, nodes: &[Node]) -> Vec<bool> {
-        if self.framework { vec![true; nodes.len()] } else { self.shown_when_folded(nodes) }
+    fn shown(&self, nodes: &[Node], unfolded: bool) -> Vec<bool> {
+        if self.framework || unfolded { vec![true; nodes.len()] } else { self.shown_when_folded(nodes) }
     }
 
     fn shown_when_folded(&self, nodes: &[Node]) -> Vec<bool> {

@@ -70,7 +70,7 @@ impl Svg {
         if let Some(warning) = words::warning(profile) {
             self.line("warning", &warning);
         }
-        self.draw_kinds(Flame::new(&[&profile.nodes], &self.options), profile.wall_ms);
+        self.draw_kinds(Flame::new(&[&profile.nodes], &self.options, profile.unfolded), profile.wall_ms);
     }
 
     fn draw_merged(&mut self) {
@@ -78,8 +78,10 @@ impl Svg {
         let mut tree = CallTree::new(&Frame::named("(all)"));
         for profile in &merged {
             // Each is folded apart, or its operation would be folded away as a framework frame.
-            let (root, shown) =
-                (tree.child(CallTree::ROOT, &profile.nodes[0].frame()), self.options.shown(&profile.nodes));
+            let (root, shown) = (
+                tree.child(CallTree::ROOT, &profile.nodes[0].frame()),
+                self.options.shown(&profile.nodes, profile.unfolded),
+            );
             tree.graft(root, &profile.nodes, |index| shown[index]);
         }
         let wall_ms = merged.iter().map(|profile| profile.wall_ms).sum();
@@ -90,7 +92,7 @@ impl Svg {
         if incomplete > 0 {
             self.line("warning", &partial(&format!("some profiles of {}", counted(incomplete, "operation"))));
         }
-        self.draw_kinds(Flame::new(&[&tree.nodes()], &Options { framework: true, ..Options::default() }), wall_ms);
+        self.draw_kinds(Flame::new(&[&tree.nodes()], &self.options, true), wall_ms);
     }
 
     fn draw_kinds(&mut self, flame: Flame, wall_ms: f64) {
@@ -107,7 +109,7 @@ impl Svg {
         self.line("plain", &change::explanation(change));
         self.line("muted", &format!("{} The graph is of the mean request.", change::figures(change)));
         self.legend(&CHANGES);
-        let flame = Flame::new(&[&change.before_nodes, &change.after_nodes], &self.options);
+        let flame = Flame::new(&[&change.before_nodes, &change.after_nodes], &self.options, false);
         self.graph(&flame, |Cell { totals_ms: [before, after], .. }| {
             let (class, arrow) = if after > before { ("grew", "▲ ") } else { ("shrank", "▼ ") };
             let figures = format!("{} → {} ({} ms)", ms(*before), ms(*after), signed(after - before));

@@ -24,9 +24,6 @@ pub struct Merge {
     /// What the profiles of a group have in common
     #[arg(long, value_enum, ignore_case = true, default_value = "operation")]
     by: By,
-    /// On a terminal, show every framework frame
-    #[arg(long)]
-    framework: bool,
     #[command(flatten)]
     app_code: AppCodeFlags,
     #[command(flatten)]
@@ -65,7 +62,7 @@ impl Tool for Merge {
         if merged.iter().any(|profile| profile.sources().len() > 1) {
             messages::note("service and local profiles are measured differently, so ai-diff will refuse this mix");
         }
-        let mut output = Output::new(&self.common).with_framework(self.framework);
+        let mut output = Output::new(&self.common);
         merged.into_iter().try_for_each(|profile| output.write(profile))?;
         Ok(output.finish()?)
     }

@@ -103,6 +103,7 @@ impl Group {
         keep_if_equal(&mut sums.path, &profile.path);
         sums.timestamp = sums.timestamp.into_iter().chain(profile.timestamp).min();
         sums.cut |= profile.cut;
+        sums.unfolded |= profile.unfolded;
         sums.count = sums.count.saturating_add(profile.count);
 
         // A sum with an unknown part is unknown.
@@ -149,6 +150,11 @@ impl Group {
 }
 
 impl Profile {
+    /// Marks a request whose wall time is only a lower bound, because it `lacks` its start or its stop.
+    pub fn mark_cut_off(&mut self, lacks: &str) {
+        self.partial = Some(format!("{CUT_OFF} has no {lacks} in the trace, so its times are lower bounds"));
+    }
+
     /// What measured it, looking through merges.
     pub fn sources(&self) -> &[Source] {
         if self.merged_from.is_empty() { std::slice::from_ref(&self.source) } else { &self.merged_from }

@@ -71,6 +71,9 @@ pub struct Profile {
     /// Set when the default limit of ten left others out.
     #[serde(default, skip_serializing_if = "is_false")]
     pub cut: bool,
+    /// Set by `--framework`, so that whatever shows the profile leaves its framework frames unfolded.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub unfolded: bool,
     /// The trace file of a local profile.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<PathBuf>,

@@ -88,6 +88,7 @@ impl Report {
     }
 
     pub fn add_profile(&mut self, profile: &Profile, options: &Options) -> io::Result<()> {
+        self.framework |= profile.unfolded;
         let origin: Vec<String> = words::origin(profile).iter().map(|part| shown(part)).collect();
         self.sources.extend(origin.last().cloned());
         self.cut |= profile.cut;

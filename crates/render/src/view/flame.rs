@@ -22,11 +22,11 @@ pub struct Cell {
 
 impl Flame {
     /// With two trees, each moment is as wide as on the side where it is longer, so that what vanished still shows.
-    pub fn new(trees: &[&[Node]], options: &Options) -> Flame {
+    pub fn new(trees: &[&[Node]], options: &Options, unfolded: bool) -> Flame {
         let mut cells: Vec<Cell> = Vec::new();
         let mut known = FxHashMap::default();
         for (side, nodes) in trees.iter().enumerate().rev().filter(|(_, nodes)| !nodes.is_empty()) {
-            let shown = options.shown(nodes);
+            let shown = options.shown(nodes, unfolded);
             let nodes = nodes_where(nodes, |index| shown[index]);
             let mut places: Vec<usize> = Vec::with_capacity(nodes.len());
             for (own, node) in own_ms(&nodes).into_iter().zip(nodes) {

@@ -30,7 +30,7 @@ pub struct Line<'a> {
 
 impl Outline {
     pub fn new(profile: &Profile, options: &Options) -> Outline {
-        let kept = options.shown(&profile.nodes);
+        let kept = options.shown(&profile.nodes, profile.unfolded);
         let min_percent = options.min_percent.unwrap_or(DEFAULT_MIN_PERCENT);
         Outline {
             nodes: nodes_where(&profile.nodes, |index| kept[index]),

@@ -80,7 +80,7 @@ impl FileFlags {
         }
         chosen.sort_by(|a, b| b.wall_ms().total_cmp(&a.wall_ms()));
         if let Some((low, high)) = self.percentile {
-            chosen.retain(|request| request.partial.is_none());
+            chosen.retain(|request| request.lacks.is_none());
             let rank = |percent: f64| chosen.len() as f64 * (100.0 - percent) / 100.0;
             chosen = chosen[rank(high).floor() as usize..rank(low).ceil() as usize].to_vec();
             if chosen.is_empty() {

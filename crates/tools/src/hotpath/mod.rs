@@ -42,7 +42,7 @@ pub struct Hotpath {
     /// Trace files or trace location IDs [default: records on stdin]
     #[arg(value_name = "FILE|LOCATION")]
     operands: Vec<String>,
-    /// Show framework frames
+    /// Show framework frames, here and in ai-render, and ask the service for them
     #[arg(long)]
     framework: bool,
     #[command(flatten)]
@@ -64,7 +64,7 @@ impl Tool for Hotpath {
 
     fn run(self) -> anyhow::Result<()> {
         let inputs = Inputs::words(&self.operands, "a trace file, a location ID, or records from ai-list or ai-fetch")?;
-        let mut output = Output::new(&self.common).with_framework(self.framework);
+        let mut output = Output::new(&self.common);
         let service = Arc::new(Service::new(&self.service, self.framework, self.app_code.rule())?);
         let needs_file = self.file.any();
         let local = Local::start(self.file, self.limit, self.app_code.rule());
@@ -82,7 +82,7 @@ impl Tool for Hotpath {
         };
         for profile in in_order(routes.into_iter(), self.service.jobs(), work).flatten() {
             match profile {
-                Ok(profile) => output.write(profile)?,
+                Ok(profile) => output.write(Profile { unfolded: self.framework, ..profile })?,
                 Err(error) => messages::fail(&error),
             }
         }

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, bail};
 
-use crate::shell::{Exit, Output, messages};
+use crate::shell::{Exit, messages};
 
 pub enum Destination {
     /// Stdout, a device or a pipe, which gets each record as it comes.
@@ -58,7 +58,7 @@ impl Destination {
             messages::left_out(format!("there is nothing to show, so {} was not written", target.display()));
             return Ok(());
         }
-        if Output::is_incomplete() && target.exists() {
+        if messages::any_failed() && target.exists() {
             messages::left_out(format!("some input could not be read, so {} is kept as it was", target.display()));
             target.set_file_name(format!("incomplete-{}", target.file_name().unwrap_or_default().display()));
         }

@@ -27,7 +27,8 @@ pub(super) fn init(tool: &str, flags: &CommonFlags) {
     }
 }
 
-pub(super) fn any_failed() -> bool {
+/// Whether anything has failed so far, so that the output lacks something.
+pub fn any_failed() -> bool {
     FAILED.load(Ordering::Relaxed)
 }
 

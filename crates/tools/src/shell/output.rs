@@ -9,10 +9,7 @@ use aiprof_core::{ndjson, record::Record};
 use aiprof_render::{Format, Options, Renderer};
 use anstream::{AutoStream, ColorChoice};
 
-use super::{
-    CommonFlags,
-    messages::{self, BARS},
-};
+use super::{CommonFlags, messages::BARS};
 
 /// Where a tool's records go.
 pub struct Output {
@@ -27,22 +24,11 @@ impl Output {
         Output { view, pending: Vec::new() }
     }
 
-    /// Chooses whether trees on a terminal show every framework frame.
-    pub fn with_framework(mut self, framework: bool) -> Output {
-        self.view = self.view.take().map(|_| Format::Tree.renderer(Options { framework, ..Self::text_options() }));
-        self
-    }
-
     /// The width and colour that suit stdout. `COLUMNS` gives a width to a pipe, which has none.
     pub fn text_options() -> Options {
         let terminal = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
         let width = terminal.or_else(|| env::var("COLUMNS").ok()?.parse().ok());
         Options { width, color: AutoStream::choice(&io::stdout()) != ColorChoice::Never, ..Options::default() }
-    }
-
-    /// Whether any input has failed so far, so that the output lacks something.
-    pub fn is_incomplete() -> bool {
-        messages::any_failed()
     }
 
     /// Sends a record on at once, so that the next tool can start on it. Only a table waits, for its last row.

@@ -34,8 +34,8 @@ pub struct Request {
     pub operation: Option<String>,
     /// Such as `/#1874/1/189/`.
     pub activity: Option<String>,
-    /// Why its wall time is only a lower bound.
-    pub partial: Option<&'static str>,
+    /// "start" or "stop", when that is not in the trace and its wall time is only a lower bound.
+    pub lacks: Option<&'static str>,
     pub(crate) wall: Range<Time>,
     pub(crate) index: usize,
 }
@@ -78,20 +78,18 @@ impl Analysis {
 
         let describe = |(index, span): (usize, requests::Span)| {
             let seen = || work[index].extent(end);
-            let (wall, partial) = match (span.start, span.stop) {
+            let (wall, lacks) = match (span.start, span.stop) {
                 (Some(start), Some(stop)) => (start..stop, None),
-                (Some(start), None) => {
-                    (start..seen().map_or(start, |seen| seen.end), Some("the request has no stop in the trace"))
-                }
+                (Some(start), None) => (start..seen().map_or(start, |seen| seen.end), Some("stop")),
                 (None, stop) => {
                     let stop = stop.unwrap_or(end);
-                    (seen().map_or(stop, |seen| seen.start)..stop, Some("the request has no start in the trace"))
+                    (seen().map_or(stop, |seen| seen.start)..stop, Some("start"))
                 }
             };
             let path = span.activity.and_then(|id| activity::path(&process.activities[id as usize], pid));
             let requests::Span { request_id, operation_id, name: operation, .. } = span;
             let activity = path.map(|path| activity::spell(&path, pid));
-            Request { pid, request_id, operation_id, operation, activity, partial, wall, index }
+            Request { pid, request_id, operation_id, operation, activity, lacks, wall, index }
         };
         let requests = paired.spans.into_iter().enumerate().map(describe).collect();
         process.requests = Vec::new();
@@ -106,15 +104,18 @@ impl Analysis {
     pub fn request_profile(&mut self, request: &Request) -> Profile {
         self.names.tree.restart(&Frame::named(request.operation.as_deref().unwrap_or("(request)")));
         self.add_request(request.index, request.wall.clone());
-        Profile {
+        let mut profile = Profile {
             operation: request.operation.clone(),
             request_id: request.request_id.clone(),
             operation_id: request.operation_id.clone(),
             activity: request.activity.clone(),
             count: 1,
-            partial: request.partial.map(|why| format!("{why}, so its times are lower bounds")),
             ..self.profile(&request.wall)
+        };
+        if let Some(lacks) = request.lacks {
+            profile.mark_cut_off(lacks);
         }
+        profile
     }
 
     pub fn process_profile(&mut self, window: &Range<Time>) -> Profile {

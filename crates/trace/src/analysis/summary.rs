@@ -92,7 +92,7 @@ impl Analysis {
 fn add_requests(summary: &mut Summary, processes: &[Analysis]) {
     let mut durations: BTreeMap<Option<&str>, Vec<f64>> = BTreeMap::new();
     for request in processes.iter().flat_map(|analysis| &analysis.requests) {
-        if request.partial.is_some() {
+        if request.lacks.is_some() {
             summary.partial_requests += 1;
             continue;
         }
