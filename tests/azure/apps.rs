@@ -47,6 +47,8 @@ fn the_flag_beats_records_which_beat_the_variable_which_beats_the_notes() {
     assert_eq!(app_of(&lab, "ai-list apps | ai-list"), APP_ID);
     lab.write("investigation-notes.md", format!("\u{feff}| App ID | `{APP_ID}` |\r\n"));
     lab.ok("unset AIPROF_APP; ai-list").says("from investigation-notes.md");
+    lab.write("investigation-notes.md", b"Caf\xe9");
+    lab.exits(2, "unset AIPROF_APP; ai-list").says("investigation-notes.md has no line like");
 }
 
 #[test]

@@ -43,6 +43,13 @@ fn the_service_and_the_file_name_the_same_culprit() {
 }
 
 #[test]
+fn a_broken_sign_in_does_not_stop_a_local_analysis() {
+    let lab = Lab::shop();
+    lab.ok("ai-list requests --limit 1 | tee request | ai-fetch | AIPROF_TOKENS=junk ai-hotpath");
+    lab.exits(1, "AIPROF_TOKENS=junk ai-hotpath <request").says("AIPROF_TOKENS");
+}
+
+#[test]
 fn a_trace_gives_its_slowest_request_and_a_location_its_own() {
     let lab = Lab::shop();
     assert_eq!(lab.ok("ai-list --all | ai-hotpath").records()[0]["request_id"], "408528bb1a66ff45");

@@ -68,7 +68,12 @@ fn an_empty_result_says_what_was_asked_and_what_to_try() {
 fn an_id_is_found_as_a_ticket_spells_it() {
     let lab = Lab::shop();
     let (request, operation) = ("408528bb1a66ff45", "16cc50baf7736285f5f23e6bf1d1e87f");
-    for id in [request.into(), format!("' {} '", operation.to_uppercase()), format!("00-{operation}-{request}-01")] {
+    for id in [
+        request.into(),
+        format!("' {} '", operation.to_uppercase()),
+        format!("00-{operation}-{request}-01"),
+        format!("'|{operation}.{request}.'"),
+    ] {
         assert_eq!(column(&lab.ok(&format!("ai-list requests --id {id}")), "request_id"), [request]);
     }
 }

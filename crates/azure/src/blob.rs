@@ -8,7 +8,7 @@ use std::{
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use md5::{Digest, Md5};
+use fast_md5::Md5;
 use ureq::{
     Body,
     http::{Method, Response},
@@ -22,9 +22,10 @@ use crate::{
 };
 
 pub(crate) const DOWNLOAD: &str = "the download";
-const CHUNK_BYTES: usize = 256 << 10;
+const CHUNK_BYTES: usize = 128 << 10;
+const FLUSH_BYTES: u64 = 32 << 20;
 /// How far the disk may run ahead of the checksum.
-const CHUNKS_IN_FLIGHT: usize = 4;
+const CHUNKS_IN_FLIGHT: usize = 32;
 
 /// Hears how many bytes are saved, and of how many.
 pub type Progress<'a> = &'a dyn Fn(u64, Option<u64>);
@@ -125,41 +126,50 @@ impl Transfer {
         if self.length.is_some_and(|length| length != self.saved) {
             return Err(Fault::Broken("the blob was cut short".into()));
         }
-        match self.checksum.take() {
-            Some((expected, md5)) if md5.clone().finalize()[..] != expected => {
-                Err(self.start_over("what came does not match the blob's MD5"))
-            }
+        match self.checksum.take().map(|(expected, md5)| md5.finalize()[..] == expected) {
+            Some(false) => Err(self.start_over("what came does not match the blob's MD5")),
             _ => Ok(()),
         }
     }
 
-    /// MD5 is slower than a fast network, so it has a thread of its own.
+    /// The checksum and the flush to disk are each about as slow as a fast network, so they have threads of their own.
     fn copy(&mut self, mut body: impl Read, mut file: &File, progress: Progress) -> Attempt<()> {
         let Transfer { checksum, saved, length, .. } = self;
+        let hashing = checksum.is_some();
         thread::scope(|scope| {
-            let (to_hash, filled) = mpsc::channel::<(Vec<u8>, usize)>();
-            let (to_reuse, empty) = mpsc::channel();
-            (0..CHUNKS_IN_FLIGHT).for_each(|_| _ = to_reuse.send(vec![0; CHUNK_BYTES]));
+            let (to_hash, filled) = mpsc::sync_channel::<(Vec<u8>, usize)>(CHUNKS_IN_FLIGHT);
+            let (to_reuse, spare) = mpsc::channel();
+            let hashed = to_reuse.clone();
             scope.spawn(move || {
                 for (chunk, count) in filled {
                     checksum.iter_mut().for_each(|(_, md5)| md5.update(&chunk[..count]));
-                    _ = to_reuse.send(chunk);
+                    _ = hashed.send(chunk);
                 }
             });
-            for mut chunk in empty {
+            let (to_flush, due) = mpsc::sync_channel(1);
+            let flusher = scope.spawn(move || due.iter().try_for_each(|()| file.sync_data()));
+            let mut fill = || loop {
+                let mut chunk = spare.try_recv().unwrap_or_else(|_| vec![0; CHUNK_BYTES]);
                 let count = body.read(&mut chunk).map_err(ureq::Error::from)?;
                 if count == 0 {
-                    break;
+                    return Ok(());
                 }
                 if *saved == 0 && is_markup(&chunk[..count]) {
                     return Err(not_a_trace("a web page"));
                 }
                 file.write_all(&chunk[..count]).map_err(disk_fault)?;
                 *saved += count as u64;
+                if *saved % FLUSH_BYTES < count as u64 {
+                    _ = to_flush.try_send(());
+                }
                 progress(*saved, *length);
-                _ = to_hash.send((chunk, count));
-            }
-            Ok(())
+                if hashing { _ = to_hash.send((chunk, count)) } else { _ = to_reuse.send(chunk) }
+            };
+            let outcome = fill();
+            drop(to_flush);
+            // A network file system may not say that it is full until it is flushed.
+            flusher.join().expect("the flush panicked").and_then(|()| file.sync_data()).map_err(disk_fault)?;
+            outcome
         })
     }
 }

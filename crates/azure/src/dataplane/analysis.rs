@@ -128,9 +128,10 @@ impl Job<'_> {
         if Tree::is_in(&reply) {
             return Tree::read(&reply).map(Outcome::from);
         }
-        tell(Stage::Analysing);
         let (started, mut due, mut misses) = (Instant::now(), Duration::ZERO, 0);
         loop {
+            tell(Stage::Analysing);
+            // After a slow poll, those that it overran are not made up for.
             due = next_poll(due.max(started.elapsed().saturating_sub(Duration::from_millis(500))));
             thread::sleep((started + due).min(deadline).saturating_duration_since(Instant::now()));
             if Instant::now() >= deadline {

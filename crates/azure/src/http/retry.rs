@@ -106,7 +106,9 @@ impl Retry {
         let backoff = FIRST_BACKOFF.saturating_mul(1 << self.failures.min(16)).min(LONGEST_BACKOFF);
         let wait = fault.pause().unwrap_or_default() + backoff.mul_f64(0.5 + fastrand::f64() / 2.0);
         self.failures += 1;
-        self.silences += u32::from(matches!(fault, Fault::Stalled | Fault::Unreachable(_)));
+        // A query's 504 comes only after minutes of work.
+        let overran = request.slowness > 1 && matches!(fault, Fault::Busy { status: 504, .. });
+        self.silences += u32::from(overran || matches!(fault, Fault::Stalled | Fault::Unreachable(_)));
         let mut hopeless = self.failures > self.policy.retries || self.silences > FEW_RETRIES;
         hopeless |= request.deadline.is_some_and(|deadline| Instant::now() + wait > deadline);
 

@@ -27,16 +27,18 @@ struct Entry<'a> {
     in_table: bool,
 }
 
-/// The app of the notes in the current folder, if there are any and they name one.
+/// The app of the notes in the current folder, if there are any.
 pub fn read() -> anyhow::Result<Option<AppName>> {
-    let mut text = String::new();
+    let mut bytes = Vec::new();
     let file = File::open(FILE).map(|file| DecodeReaderBytesBuilder::new().strip_bom(true).build(file));
-    match file.and_then(|file| file.take(LARGEST_FILE).read_to_string(&mut text)) {
+    match file.and_then(|file| file.take(LARGEST_FILE).read_to_end(&mut bytes)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        outcome => outcome.with_context(|| format!("cannot read {FILE} (save it as UTF-8, or pass --app)"))?,
+        outcome => outcome.with_context(|| format!("cannot read {FILE} (pass --app instead)"))?,
     };
-    ensure!((text.len() as u64) < LARGEST_FILE, "{FILE} is over the limit of 16 MiB; pass --app");
-    app_in(&text)
+    ensure!((bytes.len() as u64) < LARGEST_FILE, "{FILE} is over the limit of 16 MiB; pass --app");
+    let app = app_in(&String::from_utf8_lossy(&bytes))?;
+    app.map(Some)
+        .with_context(|| format!("no app: {FILE} has no line like `| App ID | … |`; pass --app, or set AIPROF_APP"))
 }
 
 fn app_in(text: &str) -> anyhow::Result<Option<AppName>> {

@@ -2,15 +2,30 @@
 //!
 //! A line for each job would move the cursor up, over what the next tool of the pipeline has just printed.
 
-use std::{collections::BTreeMap, sync::Mutex, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::Mutex,
+    time::{Duration, Instant},
+};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::shell::messages::BARS;
 
+/// About how long the next tool takes to print a record that it has been sent.
+const TIME_TO_PRINT: Duration = Duration::from_millis(300);
+
 pub struct Board<T> {
     sum_up: fn(&[&T]) -> String,
-    state: Mutex<(BTreeMap<u64, T>, Option<ProgressBar>)>,
+    makes_way: bool,
+    state: Mutex<State<T>>,
+}
+
+struct State<T> {
+    jobs: BTreeMap<u64, T>,
+    line: Option<ProgressBar>,
+    busy_since: Option<Instant>,
+    hidden_until: Option<Instant>,
 }
 
 /// A job's part of the line, until it is dropped.
@@ -21,48 +36,59 @@ pub struct Entry<'a, T> {
 
 impl<T> Board<T> {
     pub fn new(sum_up: fn(&[&T]) -> String) -> Board<T> {
-        Board { sum_up, state: Mutex::default() }
+        let state = State { jobs: BTreeMap::new(), line: None, busy_since: None, hidden_until: None };
+        Board { sum_up, makes_way: false, state: state.into() }
+    }
+
+    /// Clears the line for a moment whenever a job ends, so that it is not left above what the next tool prints.
+    pub fn making_way(self) -> Board<T> {
+        Board { makes_way: true, ..self }
     }
 
     pub fn enter(&self, first: T) -> Entry<'_, T> {
         let mut key = 0;
-        self.change(|jobs| {
-            key = jobs.last_key_value().map_or(0, |(last, _)| last + 1);
-            jobs.insert(key, first);
+        self.change(|state| {
+            key = state.jobs.last_key_value().map_or(0, |(last, _)| last + 1);
+            state.jobs.insert(key, first);
         });
         Entry { board: self, key }
     }
 
-    fn change(&self, change: impl FnOnce(&mut BTreeMap<u64, T>)) {
+    fn change(&self, change: impl FnOnce(&mut State<T>)) {
         if BARS.is_hidden() {
             return;
         }
-        let (jobs, bar) = &mut *self.state.lock().unwrap();
-        change(jobs);
-        if !jobs.is_empty() {
-            bar.get_or_insert_with(spinner).set_message((self.sum_up)(&jobs.values().collect::<Vec<_>>()));
-        } else if let Some(bar) = bar.take() {
-            bar.finish_and_clear();
-            BARS.remove(&bar);
+        let state = &mut *self.state.lock().unwrap();
+        change(state);
+        if !state.jobs.is_empty() && state.hidden_until < Some(Instant::now()) {
+            let elapsed = state.busy_since.get_or_insert_with(Instant::now).elapsed();
+            let line = state.line.get_or_insert_with(|| spinner(elapsed));
+            line.set_message((self.sum_up)(&state.jobs.values().collect::<Vec<_>>()));
+        } else if let Some(line) = state.line.take() {
+            line.finish_and_clear();
+            BARS.remove(&line);
         }
     }
 }
 
 impl<T> Entry<'_, T> {
-    pub fn set(&self, state: T) {
-        self.board.change(|jobs| _ = jobs.insert(self.key, state));
+    pub fn set(&self, progress: T) {
+        self.board.change(|state| _ = state.jobs.insert(self.key, progress));
     }
 }
 
 impl<T> Drop for Entry<'_, T> {
     fn drop(&mut self) {
-        self.board.change(|jobs| _ = jobs.remove(&self.key));
+        self.board.change(|state| {
+            state.jobs.remove(&self.key);
+            state.hidden_until = self.board.makes_way.then(|| Instant::now() + TIME_TO_PRINT);
+        });
     }
 }
 
-fn spinner() -> ProgressBar {
+fn spinner(elapsed: Duration) -> ProgressBar {
     let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}").expect("the template is valid");
-    let bar = BARS.add(ProgressBar::new_spinner().with_style(style));
+    let bar = BARS.add(ProgressBar::new_spinner().with_style(style).with_elapsed(elapsed));
     bar.enable_steady_tick(Duration::from_millis(120));
     bar
 }

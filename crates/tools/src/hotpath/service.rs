@@ -1,6 +1,10 @@
 //! Hot paths that the service computes.
 
-use std::{num::NonZeroUsize, sync::Once, time::Duration};
+use std::{
+    num::NonZeroUsize,
+    sync::{Once, OnceLock},
+    time::Duration,
+};
 
 use aiprof_azure::dataplane::{AnalysisOptions, Stage};
 use aiprof_core::{
@@ -9,7 +13,7 @@ use aiprof_core::{
     record::{Record, Request, SlowestRequest, Trace},
     text::counted,
 };
-use anyhow::{Context as _, bail, ensure};
+use anyhow::{Context as _, anyhow, bail, ensure};
 
 use crate::{
     azure::{AzureFlags, Context, Subject, Wanted, duration, progress::Board},
@@ -45,7 +49,9 @@ impl ServiceFlags {
 
 /// Asks the service for profiles. It does no I/O until it is asked for one.
 pub struct Service {
-    context: Context,
+    azure: AzureFlags,
+    /// Made when it is first needed, so that nothing wrong with the sign-in or the proxy can stop a local analysis.
+    context: OnceLock<Result<Context, String>>,
     options: AnalysisOptions,
     app_code: AppCode,
     board: Board<Stage>,
@@ -55,32 +61,45 @@ pub struct Service {
 impl Service {
     pub fn new(flags: &ServiceFlags, framework: bool, app_code: AppCode) -> anyhow::Result<Service> {
         let options = AnalysisOptions { framework, full: flags.full, timeout: flags.timeout };
-        let context = Context::new(&flags.azure)?;
-        Ok(Service { context, options, app_code, board: Board::new(sum_up), short_note: Once::new() })
+        let (azure, context) = (flags.azure.clone(), OnceLock::new());
+        Ok(Service {
+            azure,
+            context,
+            options,
+            app_code,
+            board: Board::new(sum_up).making_way(),
+            short_note: Once::new(),
+        })
     }
 
     /// Takes in a token or app record, in input order. False for any other kind.
     pub fn accept(&self, record: &Record) -> bool {
-        self.context.accept(record)
+        matches!(record, Record::Token(_) | Record::App(_))
+            && self.context().is_ok_and(|context| context.accept(record))
     }
 
     /// The profile of a request, or of a trace's slowest one. An error names the record.
     pub fn profile(&self, item: Item) -> anyhow::Result<Profile> {
-        let subject = Subject::of(item, &self.context)?;
+        let subject = Subject::of(item, self.context()?)?;
         let label = subject.wanted.label();
         let entry = self.board.enter(Stage::Starting);
         let request = self.request_of(subject).with_context(|| label.clone())?;
         self.analyse(request, &label, &|stage| entry.set(stage)).context(label)
     }
 
+    fn context(&self) -> anyhow::Result<&Context> {
+        let context = self.context.get_or_init(|| Context::new(&self.azure).map_err(|error| format!("{error:#}")));
+        context.as_ref().map_err(|message| anyhow!("{message}"))
+    }
+
     fn request_of(&self, mut subject: Subject) -> anyhow::Result<Request> {
-        let app = subject.settle_app(&self.context)?;
+        let app = subject.settle_app(self.context()?)?;
         let mut trace = match subject.wanted {
             Wanted::Request(request) => return Ok(*request),
             Wanted::Trace(trace) => *trace,
         };
         if trace.trace_location_id.as_ref().is_none_or(|location| location.request.is_none()) {
-            self.context.resolver.fill_ids(&app, &mut trace)?;
+            self.context()?.resolver.fill_ids(&app, &mut trace)?;
             ensure!(
                 trace.slowest_request.is_some(),
                 "no sampled request is known in it, and the service analyses only requests; \
@@ -109,7 +128,7 @@ impl Service {
         let Some((location, span)) = location.and_then(|location| Some((location, location.request.clone()?))) else {
             bail!("it has no trace_location_id that names a request; take it from `ai-list requests`");
         };
-        let analysis = self.context.azure.analyse(location, self.options, tell)?;
+        let analysis = self.context()?.azure.analyse(location, self.options, tell)?;
         if analysis.framework != self.options.framework {
             let (failed, worked) = if analysis.framework { ("without", "with") } else { ("with", "without") };
             messages::left_out(format!(

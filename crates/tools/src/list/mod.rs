@@ -1,5 +1,6 @@
 //! `ai-list`: what the service holds.
 
+pub(crate) mod operation;
 mod pick;
 mod requests;
 
@@ -21,7 +22,7 @@ use crate::{
 const DEFAULT_DAYS: i32 = 7;
 /// An ID from a ticket is worth finding even when it is old.
 const DAYS_FOR_AN_ID: i32 = 30;
-const MOST_NAMED: usize = 8;
+const MOST_NAMED: usize = 20;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -9,7 +9,7 @@ use aiprof_core::{
 use clap::builder::{BoolishValueParser, NonEmptyStringValueParser, TypedValueParser};
 use jiff::SignedDuration;
 
-use super::{Search, passes, some_of};
+use super::{Search, operation::keep_best_fits, passes, some_of};
 use crate::shell::messages;
 
 const NEARBY: SignedDuration = SignedDuration::from_hours(12);
@@ -70,9 +70,7 @@ impl Search<'_> {
         };
         if let Some(wanted) = flags.operation.as_ref().filter(|_| !requests.is_empty()) {
             advice = format!("try one of its operations: {}", some_of(requests.iter().map(|it| &it.operation)));
-            let fit = |request: &Request| request.operation.as_ref().and_then(|name| operation_fit(wanted, name));
-            let best = requests.iter().filter_map(fit).max();
-            requests.retain(|request| best.is_some() && fit(request) == best);
+            keep_best_fits(&mut requests, wanted, |request| request.operation.as_deref());
         }
         if let Some(slowest) = requests.iter().filter_map(|request| request.duration_ms).reduce(f64::max) {
             advice = format!(
@@ -166,28 +164,10 @@ fn brief(request: &Request) -> String {
 /// The ID as telemetry has it, from the forms that tickets and error pages have it in.
 fn bare_id(text: &str) -> Option<String> {
     let text = text.trim().trim_matches(['"', '\'', '`']);
-    let id = match text.split('-').collect::<Vec<_>>()[..] {
+    let id = match text.split(['-', '|', '.']).collect::<Vec<_>>()[..] {
+        ["", operation, request, ""] if guid(operation).is_some() => request,
         [_version, operation, _span, _flags] if guid(operation).is_some() => operation,
         _ => text,
     };
     (!id.is_empty()).then(|| id.into())
-}
-
-/// How well an operation's name fits what was typed. Only the best fit that any name has counts, so that `/orders`
-/// does not also bring `/orders/{id}`.
-fn operation_fit(wanted: &str, name: &str) -> Option<u8> {
-    let (wanted, name) = (wanted.trim().to_lowercase(), name.to_lowercase());
-    let route = name.split_once(' ').map_or(name.as_str(), |(_, route)| route);
-    let fills = |template: &str| {
-        let parts = |path| str::trim_matches(path, '/').split('/');
-        parts(template).count() == parts(&wanted).count()
-            && parts(template).zip(parts(&wanted)).all(|(part, typed)| part == typed || part.starts_with('{'))
-    };
-    let fits = [
-        name.contains(&wanted),
-        fills(route) || fills(&name),
-        route.trim_matches('/') == wanted.trim_matches('/'),
-        name == wanted,
-    ];
-    fits.iter().rposition(|&fits| fits).map(|rank| rank as u8)
 }

@@ -38,9 +38,18 @@ pub fn status(
         (_, 0) => ProfilerState::NoSamples,
         _ => ProfilerState::Active,
     };
-    let flawed = checks.iter().any(|check| check.ok == Some(false));
+    let first_flaw = checks.iter().find(|check| check.ok == Some(false)).map(|check| check.name.as_str());
     let advice = match state {
-        _ if flawed => "Mend what is wrong with the site. `ai-profiler enable --site` sets the settings and Always On.",
+        _ if checks.iter().any(|check| check.name == "tier" && check.ok == Some(false)) => {
+            "Scale the site's plan up to Basic or above, and then run `ai-profiler enable --site`."
+        }
+        _ if first_flaw == Some("webjob") => {
+            "The WebJob starts some minutes after the profiler is enabled. If it has had that long, restart the site."
+        }
+        _ if first_flaw == Some("connection") => {
+            "If the site reports to another app, name that one with --app. Otherwise run `ai-profiler enable --site`."
+        }
+        _ if first_flaw.is_some() => "Run `ai-profiler enable --site`, which sets the settings and Always On.",
         ProfilerState::Off if site.is_some() => {
             "Nothing has been reported in 30 days, and nothing was found wrong with the site. \
              If the profiler was only just enabled, give it some traffic and try `ai-profiler now`."
