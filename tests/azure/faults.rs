@@ -94,7 +94,8 @@ fn a_bad_200_is_an_error_and_never_an_empty_result() {
             assert_eq!(lab.exits(1, command).says(cause).stdout, "");
         }
     }
-    let partial = json!({ "tables": [{ "columns": [], "rows": [] }], "error": { "code": "PartialError", "innererror": { "code": "TooLarge" } } });
+    let error = json!({ "code": "PartialError", "innererror": { "code": "TooLarge" } });
+    let partial = json!({ "tables": [{ "columns": [], "rows": [] }], "error": error });
     lab.fake.fail("query POST", 1, Fault::Reply(Reply::json(200, partial)));
     lab.exits(1, "ai-profiler status").says("PartialError").says("TooLarge");
     lab.fake.fail("query POST", 1, Fault::Reply(Reply::empty(204)));

@@ -94,6 +94,7 @@ fn names_cannot_steer_a_path_or_hide_another_trace() {
     }
     assert_eq!((lab.files("").len(), lab.files("out").len(), lab.count("blob")), (1, 10, 5));
     assert!(lab.files("out").iter().all(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))));
+    lab.assert_saved(&lab.ok("rm out/*.json; ai-list | ai-fetch -o out"), 5);
 }
 
 #[test]

@@ -29,7 +29,8 @@ fn tokens_in_the_environment_serve_a_whole_script() {
 #[test]
 fn a_given_token_that_has_expired_gives_way_to_a_sign_in() {
     let lab = Lab::filler(2);
-    let stale = r#"AIPROF_TOKENS='{"kind":"token","audience":"dataplane","access_token":"x","expires_on":"2020-01-01T00:00:00Z"}'"#;
+    let token = r#"{"kind":"token","audience":"dataplane","access_token":"x","expires_on":"2020-01-01T00:00:00Z"}"#;
+    let stale = format!("AIPROF_TOKENS='{token}'");
     assert_eq!(lab.ok(&format!("{stale} ai-list")).records().len(), 2);
     lab.exits(1, &format!("{stale} PATH=$TOOLS ai-list")).says("has expired");
 }

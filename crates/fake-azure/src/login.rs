@@ -68,7 +68,9 @@ impl Issuer {
         if call.path == "/msi/token" && call.header("x-identity-header") == CLIENT_SECRET {
             let (resource, expiry) = (call.parameter("resource"), jiff::Timestamp::now().as_second() + 3600);
             let token = self.issue("managed identity", &resource);
-            let reply = json!({ "access_token": token, "expires_on": expiry.to_string(), "resource": resource, "token_type": "Bearer" });
+            let reply = json!({
+                "access_token": token, "expires_on": expiry.to_string(), "resource": resource, "token_type": "Bearer",
+            });
             return Reply::json(200, reply);
         }
         if call.path != format!("/{TENANT}/oauth2/v2.0/token") {

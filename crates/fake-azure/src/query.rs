@@ -80,10 +80,11 @@ fn run(world: &World, call: &Call) -> Option<Reply> {
     columns.sort();
     columns.dedup();
     assert!(columns.iter().all(|column| text.contains(*column)), "the query no longer has all of {columns:?}");
+    let cells = |row: &Value| columns.iter().map(|name| row[name].clone()).collect::<Value>();
     let table = json!({
         "name": "PrimaryResult",
         "columns": columns.iter().map(|name| json!({ "name": name, "type": "dynamic" })).collect::<Value>(),
-        "rows": rows.iter().map(|row| columns.iter().map(|name| row[name].clone()).collect::<Value>()).collect::<Value>(),
+        "rows": rows.iter().map(cells).collect::<Value>(),
     });
     Some(Reply::json(200, json!({ "tables": [table] })))
 }

@@ -1,4 +1,4 @@
-//! The hot path calls. A tree is made up from its request's phases, under a pipeline of frames with small side branches.
+//! The hot path calls. A tree is made up from its request's phases, under a long pipeline of frames.
 
 use std::{collections::HashMap, sync::Mutex, time::Instant};
 
@@ -107,8 +107,9 @@ fn nodes(sample: &Sample, depth: usize) -> Vec<Node> {
 
 fn spell(nodes: &[Node], index: usize) -> Value {
     let Node { label, ms, children } = &nodes[index];
+    let kind = if index == 0 { "Activity" } else { "StackFrame" };
     json!({
-        "Meta": { "Label": label, "Index": index.to_string(), "Type": if index == 0 { "Activity" } else { "StackFrame" } },
+        "Meta": { "Label": label, "Index": index.to_string(), "Type": kind },
         "Values": { "Metric": ms },
         "ChildReferences": children.iter().map(usize::to_string).collect::<Vec<_>>(),
         "Nodes": [],

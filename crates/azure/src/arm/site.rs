@@ -106,8 +106,8 @@ impl Azure {
 
     pub fn site_settings(&self, id: &ResourceId) -> Result<SiteSettings> {
         let reply = self.call_site(SETTINGS, Method::POST, id, "config/appsettings/list", None).map_err(|error| {
-            let message = "no right to read the site's settings (403): that takes Microsoft.Web/sites/config/list/action, \
-                           which Reader lacks and Website Contributor has";
+            let message = "no right to read the site's settings (403): \
+                 that takes Microsoft.Web/sites/config/list/action, which Reader lacks and Website Contributor has";
             if error.kind == ErrorKind::Denied { error.kind.error(message).with_status(403) } else { error }
         })?;
         // To take an odd reply for "no settings" would have the next write erase them all.

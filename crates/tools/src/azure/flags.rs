@@ -27,7 +27,8 @@ pub struct AzureFlags {
     #[arg(long, global = true, env = "AIPROF_RETRIES", default_value_t = 7, value_name = "N")]
     retries: u32,
     /// How long a service may stay silent; queries and az get three times this
-    #[arg(long, global = true, env = "AIPROF_CALL_TIMEOUT", default_value = "20s", value_name = "DURATION", value_parser = duration)]
+    #[arg(long, global = true, env = "AIPROF_CALL_TIMEOUT", default_value = "20s")]
+    #[arg(value_name = "DURATION", value_parser = duration)]
     call_timeout: Duration,
 }
 

@@ -186,7 +186,9 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn what_is_saved_is_read_back(text in r"((- App ID: x|\| App ID \| \||## Related Resources|# A|prose|\|)\r?\n){0,6}") {
+        fn what_is_saved_is_read_back(
+            text in r"((- App ID: x|\| App ID \| \||## Related Resources|# A|prose|\|)\r?\n){0,6}",
+        ) {
             let saved = with_app(&text, &OURS.parse().unwrap(), None);
             prop_assert_eq!(app_in(&saved).unwrap(), Some(OURS.parse().unwrap()));
             prop_assert_eq!(saved.matches("prose").count(), text.matches("prose").count());

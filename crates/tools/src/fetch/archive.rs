@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Read, Seek},
+    io::{self, Read, Seek, Write},
     path::{self, Path, PathBuf},
 };
 
@@ -64,7 +64,7 @@ impl Archive {
                 }
                 (Holding::AnotherTrace, _) => {
                     number += 1;
-                    stem = format!("{}-{number}", name::stem(trace));
+                    stem = numbered_stem(trace, number);
                 }
                 (Holding::Nothing, Some(part)) => break part,
                 // Another run may save it while this one waits for the lock, so the folder is looked at again.
@@ -95,7 +95,7 @@ impl Archive {
         let (path, mut line) = (record_path(path), Vec::new());
         let part = Part::lock(&self.folder, &path.file_name().unwrap_or_default().to_string_lossy())?;
         ndjson::write(&mut line, &saved.clone().into())?;
-        io::Write::write_all(&mut &part.file, &line)?;
+        (&part.file).write_all(&line)?;
         part.finish(&path)?;
         Ok(saved)
     }
@@ -109,9 +109,12 @@ impl Archive {
             Some((_, Item::Record(Record::Trace(saved)))) if saved.size_bytes == Some(size) => {
                 Holding::ThisTrace(Trace { path: Some(path), ..*saved }.into())
             }
-            // Only the record is gone, and a file gets this name only when it is whole.
+            // Only the record is gone. The name still says which trace it is, unless several have that name.
             None if size > 0 && !record_path(&path).exists() => {
-                Holding::ThisTrace(self.write_record(trace, &path, size)?.into())
+                match self.paths(&numbered_stem(trace, 2), trace).any(|second| second.exists()) {
+                    true => Holding::AnotherTrace,
+                    false => Holding::ThisTrace(self.write_record(trace, &path, size)?.into()),
+                }
             }
             _ => Holding::Nothing,
         })
@@ -122,6 +125,10 @@ impl Archive {
             .into_iter()
             .map(move |extension| self.folder.join(format!("{stem}.{extension}")))
     }
+}
+
+fn numbered_stem(trace: &Trace, number: usize) -> String {
+    format!("{}-{number}", name::stem(trace))
 }
 
 fn is_same(saved: &Trace, wanted: &Trace) -> bool {

@@ -25,7 +25,8 @@ pub struct RequestFlags {
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     slower_than: Option<SignedDuration>,
     /// Only those that succeeded, or with `false` only those that failed
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     success: Option<bool>,
     /// Only this request ID, operation ID or traceparent; looks back 30 days
     #[arg(long, value_parser = NonEmptyStringValueParser::new().try_map(|text| bare_id(&text).ok_or("it is blank")))]

@@ -53,7 +53,8 @@ pub fn enable(context: &Context, app: &AppName, id: &ResourceId, yes: bool) -> a
     if site.needs_package {
         io::stderr().write_all(PACKAGE_STEPS.as_bytes())?;
         bail!(
-            "{name} runs on Linux or in a container, where no setting starts the profiler; add the package and code above, and deploy"
+            "{name} runs on Linux or in a container, where no setting starts the profiler; \
+             add the package and code above, and deploy"
         );
     }
     if let Some(problem) = site.tier.as_deref().and_then(tier_problem) {

@@ -59,7 +59,8 @@ pub fn status(
              Add --site to see why, or run `ai-profiler enable --site`."
         }
         _ if latest.is_some_and(|latest| now.duration_since(latest) > LONG_SILENCE) => {
-            "The profiler has worked, but not for over a day. Check that the app is running, and add --site to check it."
+            "The profiler has worked, but not for over a day. \
+             Check that the app is running, and add --site to check it."
         }
         ProfilerState::NoSamples => {
             "The profiler runs but catches no requests, so enabling it again will not help. \
