@@ -76,6 +76,7 @@ fn bad_input_costs_only_itself() {
     );
     lab.assert_saved(&ran.says("line 1").says("line 2").says("line 3").says("line 4"), 2);
     lab.exits(2, "touch file; ai-fetch -o file").says("folder");
+    lab.exits(2, "ai-fetch --jobs 1000000").says("1 to 256");
 }
 
 #[test]

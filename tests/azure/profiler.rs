@@ -82,6 +82,7 @@ fn enable_never_repoints_a_site() {
     for theirs in [
         json!({ CONNECTION.to_lowercase(): format!("InstrumentationKey={ELSEWHERE}") }),
         json!({ "APPINSIGHTS_INSTRUMENTATIONKEY": ELSEWHERE }),
+        json!({ CONNECTION: connection_string().replace(APP_ID, ELSEWHERE) }),
     ] {
         let lab = with_settings(theirs);
         lab.exits(1, ENABLE).says("another app");

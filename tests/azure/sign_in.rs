@@ -53,6 +53,17 @@ fn each_way_to_fail_has_its_own_message() {
 }
 
 #[test]
+#[cfg(unix)]
+fn an_odd_answer_from_az_is_not_quoted() {
+    let lab = Lab::filler(1);
+    for answer in [r#"{"accessToken":"fake-token","tokenType":"Bearer"}"#, r#""fake-token""#, "fake-token"] {
+        lab.write("answer", answer);
+        let install = r#"printf '#!/bin/sh\ncat "%s/answer"' "$PWD" >az; chmod +x az;"#;
+        assert_no_secret(&lab.exits(1, &format!("{install} PATH=$PWD:$PATH ai-token")).says("az").stderr);
+    }
+}
+
+#[test]
 fn being_signed_out_is_spelled_out_once_for_a_batch() {
     let lab = Lab::filler(6);
     let ran = lab.exits(1, "ai-list | FAKE_AZ_ERROR='az login' ai-fetch");
@@ -79,6 +90,14 @@ fn identities_come_from_the_usual_variables() {
         assert!(sign_ins.len() == 2 && sign_ins.iter().all(|line| line.starts_with(how)), "{sign_ins:?}");
     }
     lab.exits(1, &format!("{client} AZURE_CLIENT_SECRET=mistyped ai-token")).says("AADSTS7000215");
+    for status in [200, 400] {
+        lab.fake.fail(
+            "login",
+            1,
+            Fault::Reply(Reply::text(status, r#"{"access_token":"fake-token","expires_in":"fake-token"}"#)),
+        );
+        assert_no_secret(&lab.exits(1, &format!("{client} AZURE_CLIENT_SECRET={CLIENT_SECRET} ai-token")).stderr);
+    }
     lab.exits(1, &format!("{client} AZURE_CLIENT_SECRET={CLIENT_SECRET} ai-token --tenant other")).says("wrong tenant");
 }
 

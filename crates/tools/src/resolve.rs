@@ -2,7 +2,6 @@
 
 use std::{
     io::{self, IsTerminal},
-    num::NonZeroUsize,
     sync::Arc,
 };
 
@@ -38,8 +37,8 @@ pub struct Resolve {
     #[arg(long)]
     save_notes: bool,
     /// How many records to work on at once
-    #[arg(short, long, default_value = "8", value_name = "N")]
-    jobs: NonZeroUsize,
+    #[arg(short, long, default_value = "8", value_name = "N", value_parser = crate::azure::jobs)]
+    jobs: usize,
     #[command(flatten)]
     azure: AzureFlags,
     #[command(flatten)]
@@ -77,7 +76,7 @@ impl Tool for Resolve {
         if !at_terminal {
             let (reader, worker) = (context.clone(), context.clone());
             let tasks = Inputs::words(&self.operands, "")?.filter_map(move |input| task(input, &reader).transpose());
-            for resolved in in_order(tasks, self.jobs.get(), move |task| resolve(task, &worker)) {
+            for resolved in in_order(tasks, self.jobs, move |task| resolve(task, &worker)) {
                 had_input = true;
                 send(resolved)?;
             }

@@ -76,7 +76,8 @@ impl SiteSettings {
         let their_key = guid(connection_setting(&value, "InstrumentationKey").unwrap_or(&value));
         let their_id = connection_setting(&value, "ApplicationId").and_then(guid);
         let by_key = their_key.zip(app.key.as_ref()).map(|(theirs, ours)| theirs == *ours);
-        match by_key.or(their_id.map(|id| id == app.app_id.as_str())) {
+        let by_id = their_id.map(|id| id == app.app_id.as_str());
+        match by_key.into_iter().chain(by_id).reduce(|key_agrees, id_agrees| key_agrees && id_agrees) {
             Some(true) => Destination::ThisApp,
             Some(false) => Destination::AnotherApp(key),
             None => Destination::Unknown(key),

@@ -151,6 +151,10 @@ fn explain(chosen: Credential, error: &azure_core::Error) -> Error {
     let said = whole.split_once("authentication failed.").map_or(whole.as_str(), |(_, said)| said);
     let mut lines = said.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("WARNING"));
     let mut said = lines.next().unwrap_or("no reason was given").trim_start_matches("ERROR: ").to_owned();
+    // The JSON parser quotes the value that it could not read, which may be a token.
+    if said.contains(" at line ") && said.contains(" column ") {
+        said = "the answer is not in the expected form".into();
+    }
     if let Some(secret) = variable("AZURE_CLIENT_SECRET") {
         said = said.replace(&secret, "…");
     }

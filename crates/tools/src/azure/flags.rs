@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use aiprof_azure::{Cloud, Credential, Policy, Settings, variable};
 use aiprof_core::time::parse_duration;
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 
 use crate::shell::messages;
 
@@ -46,6 +46,11 @@ impl AzureFlags {
             },
         }
     }
+}
+
+/// Reads `--jobs`. Each job is a thread and a connection, so there is a limit.
+pub fn jobs(text: &str) -> anyhow::Result<usize> {
+    text.parse().ok().filter(|jobs| (1..=256).contains(jobs)).context("it has to be a number from 1 to 256")
 }
 
 /// Reads a flag that says how long to wait.

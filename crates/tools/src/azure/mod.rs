@@ -20,7 +20,7 @@ use aiprof_core::{
 use anyhow::{Context as _, anyhow};
 
 pub use self::{
-    flags::{AzureFlags, duration},
+    flags::{AzureFlags, duration, jobs},
     subject::{Subject, Wanted},
     window::WindowFlags,
 };

@@ -6,7 +6,6 @@ mod part;
 
 use std::{
     io::{self, IsTerminal},
-    num::NonZeroUsize,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -45,8 +44,8 @@ pub struct Fetch {
     #[arg(short, long, default_value = ".", value_name = "DIR")]
     output: PathBuf,
     /// How many to download at once
-    #[arg(short, long, default_value = "16", value_name = "N")]
-    jobs: NonZeroUsize,
+    #[arg(short, long, default_value = "16", value_name = "N", value_parser = crate::azure::jobs)]
+    jobs: usize,
     #[command(flatten)]
     azure: AzureFlags,
     #[command(flatten)]
@@ -81,7 +80,7 @@ impl Tool for Fetch {
             fetcher.fetch(subject).context(label)
         };
         let (mut output, mut failures, mut first) = (Output::new(&self.common), Failures::default(), None);
-        for fetched in in_order(subjects, self.jobs.get(), work) {
+        for fetched in in_order(subjects, self.jobs, work) {
             first = first.or_else(|| fetched.as_ref().ok()?.1.clone());
             failures.write(&mut output, fetched.map(|(record, _)| record))?;
         }

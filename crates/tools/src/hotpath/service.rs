@@ -1,7 +1,6 @@
 //! Hot paths that the service computes.
 
 use std::{
-    num::NonZeroUsize,
     sync::{Once, OnceLock},
     time::Duration,
 };
@@ -16,7 +15,7 @@ use aiprof_core::{
 use anyhow::{Context as _, anyhow, bail, ensure};
 
 use crate::{
-    azure::{AzureFlags, Context, Subject, Wanted, duration, progress::Board},
+    azure::{AzureFlags, Context, Subject, Wanted, duration, jobs, progress::Board},
     shell::messages,
 };
 
@@ -34,16 +33,16 @@ pub struct ServiceFlags {
     /// Load every node, not only the hot path and those worth 1% or more
     #[arg(long)]
     full: bool,
-    /// How many analyses to wait for at once [default: 32]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    /// How many analyses to wait for at once
+    #[arg(short, long, default_value_t = DEFAULT_JOBS, value_name = "N", value_parser = jobs)]
+    jobs: usize,
     #[command(flatten)]
     azure: AzureFlags,
 }
 
 impl ServiceFlags {
     pub fn jobs(&self) -> usize {
-        self.jobs.map_or(DEFAULT_JOBS, NonZeroUsize::get)
+        self.jobs
     }
 }
 

@@ -4,7 +4,7 @@ pub(crate) mod operation;
 mod pick;
 mod requests;
 
-use std::{cmp::Reverse, collections::BTreeSet, num::NonZeroUsize, sync::Arc};
+use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 
 use aiprof_azure::{AppId, AppName, Window};
 use aiprof_core::{
@@ -54,8 +54,8 @@ pub struct List {
     #[arg(long)]
     pick: bool,
     /// How many apps to list at once
-    #[arg(short, long, default_value = "4", value_name = "N")]
-    jobs: NonZeroUsize,
+    #[arg(short, long, default_value = "4", value_name = "N", value_parser = crate::azure::jobs)]
+    jobs: usize,
     #[command(flatten)]
     requests: RequestFlags,
     #[command(flatten)]
@@ -133,7 +133,7 @@ impl List {
             search.run().with_context(|| format!("app {name}"))
         };
         let (mut records, mut failures) = (Vec::new(), Failures::default());
-        for found in in_order(apps.into_iter(), self.jobs.get(), search) {
+        for found in in_order(apps.into_iter(), self.jobs, search) {
             found.map(|found| records.extend(found)).or_else(|error| failures.report(error))?;
         }
         Ok(records)
