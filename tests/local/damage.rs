@@ -107,6 +107,8 @@ fn what_is_no_trace_is_refused_by_name() {
         (patched(35, 2), "netperf version 2"),
         (patched(first_block_size, 3_000_000_000), "past the limit of 16 MiB"),
         (bomb, "past the limit of 1 GiB"),
+        ([b"PK\x03\x04", &trace[100..99_000]].concat(), "damaged zip"),
+        (zip_of(&[(&"n".repeat(60_000), b"")]), "nnn … nnn"),
         (zip_of(&[("readme.txt", b"hello")]), "holds no trace (readme.txt)"),
         (zip_of(&[("a", &trace[..1000]), ("b", &trace[..1000])]), "several traces (a, b)"),
     ] {

@@ -83,7 +83,7 @@ impl Trace {
             Analysis::new(pid, process, stacks.clone(), sampling.clone(), &options.app_code, facts.end)
         };
         let mut processes: Vec<Analysis> = std::mem::take(&mut facts.processes).into_iter().map(analyse).collect();
-        processes.sort_by_cached_key(|analysis| (std::cmp::Reverse(analysis.samples()), analysis.pid));
+        processes.sort_by_cached_key(|analysis| (std::cmp::Reverse(analysis.samples), analysis.pid));
 
         if facts.events_lost > 0 {
             let lost = facts.events_lost;
@@ -120,7 +120,7 @@ impl Trace {
         let describe = |analysis: &Analysis| Process {
             pid: analysis.pid,
             name: analysis.process.name.clone(),
-            samples: analysis.samples(),
+            samples: analysis.samples,
         };
         self.processes.iter().map(describe).collect()
     }

@@ -59,7 +59,18 @@ pub fn detail(message: impl Display) {
 
 fn say(message: impl Display) {
     let tool = TOOL.get().map_or("aiprof", |(tool, _)| tool);
-    let line = format!("{tool}: {}\n", printable(&message.to_string()));
+    let line = format!("{tool}: {}\n", printable(&abridged(message.to_string())));
     // With stderr closed there is nobody left to tell.
     _ = BARS.suspend(|| io::stderr().write_all(line.as_bytes()));
+}
+
+/// A message may quote a name of any length from a file or a service. Its ends hold the subject and the next step.
+fn abridged(mut message: String) -> String {
+    const KEPT_AT_EACH_END: usize = 600;
+
+    if message.len() > 3 * KEPT_AT_EACH_END {
+        let [from, to] = [KEPT_AT_EACH_END, message.len() - KEPT_AT_EACH_END].map(|at| message.floor_char_boundary(at));
+        message.replace_range(from..to, " … ");
+    }
+    message
 }

@@ -51,6 +51,7 @@ pub struct Analysis {
     pub pid: u32,
     pub process: Process,
     pub requests: Vec<Request>,
+    pub samples: u64,
     sampling: Rc<Sampling>,
     names: Names,
     work: Vec<Work>,
@@ -94,11 +95,9 @@ impl Analysis {
         let requests = paired.spans.into_iter().enumerate().map(describe).collect();
         process.requests = Vec::new();
         process.threads.values_mut().for_each(|thread| thread.marks = Vec::new());
-        Analysis { pid, process, requests, sampling, names, work, lost_callers: LostCallers::default() }
-    }
-
-    pub fn samples(&self) -> u64 {
-        self.process.threads.values().flat_map(|thread| thread.weights()).map(|(_, _, weight)| weight.samples).sum()
+        let samples =
+            process.threads.values().flat_map(|thread| thread.weights()).map(|(_, _, weight)| weight.samples).sum();
+        Analysis { pid, process, requests, samples, sampling, names, work, lost_callers: LostCallers::default() }
     }
 
     pub fn request_profile(&mut self, request: &Request) -> Profile {

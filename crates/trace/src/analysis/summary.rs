@@ -30,7 +30,7 @@ pub fn add_processes(summary: &mut Summary, processes: &mut [Analysis], all_reco
         let (unnamed, all) = analysis.count_frames();
         frames = (frames.0 + unnamed, frames.1 + all);
         let Analysis { pid, process, .. } = &*analysis;
-        let samples = analysis.samples();
+        let samples = analysis.samples;
         let sampled =
             process.threads.values().filter(|thread| thread.weights().any(|(_, _, weight)| weight.samples > 0));
         summary.samples += samples;

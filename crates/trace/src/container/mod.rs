@@ -47,7 +47,12 @@ pub enum Contents {
 }
 
 pub fn open(path: &Path) -> Result<Contents, Error> {
-    let metadata = path.metadata()?;
+    let metadata = path.metadata().map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => {
+            Error::NotATrace("there is no such file; check the path, or give an ID to ai-fetch first".into())
+        }
+        _ => error.into(),
+    })?;
     if !metadata.is_file() {
         let what = if metadata.is_dir() { "a folder; name the trace files in it" } else { "a pipe; save it first" };
         return Err(Error::NotATrace(format!("it is {what}")));
@@ -83,6 +88,9 @@ pub fn open(path: &Path) -> Result<Contents, Error> {
         (0, true) => Err(match unreadable {
             Some(what) if zipped => Error::Unsupported(format!("the zip holds {what}")),
             Some(what) => Error::Unsupported(format!("it is {what}")),
+            None if zipped && others.is_empty() => {
+                Error::NotATrace("it is an empty or damaged zip; download it again".into())
+            }
             None if zipped => Error::NotATrace(format!(
                 "the zip holds no trace ({}), or is cut short before it; download it again",
                 names(&others)
@@ -174,7 +182,7 @@ fn salvage(whole: &Member) -> Vec<Member> {
         let mut header = Vec::new();
         Member { offset, stored_bytes: 1 << 17, ..whole.clone() }.reader().ok()?.read_to_end(&mut header).ok()?;
         let mut fields = Cursor(header.strip_prefix(ZIP_MAGIC)?);
-        let deflated = fields.skip(4)?.u16()? == 8;
+        let deflated = Some(fields.skip(4)?.u16()?).filter(|method| matches!(method, 0 | 8))? == 8;
         let declared = fields.skip(8)?.u32()?;
         let (name_length, extra_length) = (fields.skip(4)?.u16()?, fields.u16()?);
         let name = String::from_utf8_lossy(fields.take(name_length.into())?).replace('\\', "/");
@@ -212,6 +220,6 @@ fn describe(head: &[u8]) -> &'static str {
 
 fn names(members: &[Member]) -> String {
     let mut names: Vec<&str> = members.iter().take(5).map(|member| &*member.name).collect();
-    names.extend((members.len() > 5).then_some("and more").or(members.is_empty().then_some("no files")));
+    names.extend((members.len() > 5).then_some("and more"));
     names.join(", ")
 }
