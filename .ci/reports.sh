@@ -3,16 +3,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-missing=()
-command -v chromium >/dev/null || command -v google-chrome >/dev/null || [[ -n ${CHROMIUM:-} ]] || missing+=(chromium)
-command -v go >/dev/null || missing+=(golang-go)
-command -v npm >/dev/null || missing+=(npm)
-if ((${#missing[@]})); then
-  as_root=()
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" fonts-dejavu-core >/dev/null
-fi
+# shellcheck source=.ci/lib.sh
+source .ci/lib.sh
+[[ -n ${CHROMIUM:-} ]] || command -v google-chrome >/dev/null || need chromium chromium fonts-dejavu-core
+need go golang-go
+need npm npm
 
 checks=tests/page
 assets=crates/render/assets

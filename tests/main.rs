@@ -2,6 +2,7 @@
 
 mod azure;
 mod local;
+mod manual;
 mod reports;
 mod support;
 mod synthetic;

@@ -13,7 +13,7 @@ trap 'jobs -p | xargs kill 2>/dev/null || true; rm -rf "$work"' EXIT
 recorded() {
   local folder=${AIPROF_BENCH_DIR:-$root/target/bench}
   mkdir -p "$folder"
-  [[ -f $folder/$1.nettrace.zip ]] || THINK_MS=300 "$root/tests/recorder/record.sh" "$folder/$1" otel "$2" "$3" >&2
+  [[ -f $folder/$1.nettrace.zip ]] || THINK_MS=${THINK_MS:-300} "$root/tests/recorder/record.sh" "$folder/$1" otel "$2" "$3" >&2
   echo "$folder/$1.nettrace.zip"
 }
 

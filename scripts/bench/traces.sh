@@ -27,7 +27,7 @@ if command -v dotnet-trace >/dev/null; then
   RUNS=1 measure "\`dotnet-trace report topN\`, unzipped" "rm -f '$work'/*.etlx; dotnet-trace report '$work/big.nettrace' topN"
 fi
 compare "12 s trace" "$(shop_trace 12)" ai-hotpath "ai-hotpath --all"
-compare "Mostly samples" "$(APP_DIR=$root/tests/recorder/Clinic recorded clinic-60s 60 32)" ai-hotpath
+compare "Mostly samples" "$(THINK_MS=10000 recorded shop-quiet 120 32)" ai-hotpath
 
 for zip in "${AIPROF_CORPUS:-}"/etl/net.*.zip; do
   [[ ! -f $zip ]] || compare "$(basename "$zip")" "$zip" ai-hotpath

@@ -26,13 +26,13 @@ use crate::support::{Ran, Shell, repository};
 const ALWAYS: usize = usize::MAX;
 
 /// A shell that is pointed at a fake of its own, with `AIPROF_APP` and `$SCRIPTS` set.
-struct Lab {
+pub struct Lab {
     fake: FakeAzure,
     shell: Shell,
 }
 
 impl Lab {
-    fn new(world: World) -> Lab {
+    pub fn new(world: World) -> Lab {
         let fake = FakeAzure::start(world);
         let tools = Path::new(env!("CARGO_BIN_EXE_ai-list")).parent().unwrap().to_owned();
         let inherited = env::var_os("PATH").unwrap_or_default();

@@ -6,5 +6,4 @@ mod formats;
 mod input;
 mod made;
 mod merge;
-mod recipes;
 mod text;

@@ -4,6 +4,7 @@
 
 pub mod location;
 pub mod ndjson;
+pub mod operation;
 pub mod profile;
 pub mod record;
 pub mod stats;

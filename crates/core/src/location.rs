@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// A location ID. It keeps its text, because the service wants that back exactly as it came.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub struct Location {
     text: String,

@@ -80,8 +80,8 @@ impl<'a> Reader<'a> {
         let in_array = value.starts_with('[');
         while depth > 0 && value.len() < MAX_VALUE_BYTES {
             let Some(line) = self.next_line()? else { break };
-            // Pretty-printers indent what is nested, so an unindented object is the next record.
-            if !in_array && line.starts_with('{') {
+            // Pretty-printers indent what is nested, so an unindented object, ID or path is the next item.
+            if !in_array && line.starts_with(|c: char| c.is_alphanumeric() || "{/.".contains(c)) {
                 self.held_back = Some(line);
                 break;
             }
@@ -253,6 +253,7 @@ mod tests {
         for cut in 1..APP.len() {
             let input = format!("{APP}\n{}\n{APP}\nv1|x\n", &APP[..cut]);
             assert_eq!(read(input.as_bytes()), [APP, "error on 2", APP, "v1|x"], "cut at {cut}");
+            assert_eq!(read(format!("{}\nv1|x", &APP[..cut]).as_bytes()), ["error on 1", "v1|x"], "cut at {cut}");
         }
     }
 

@@ -11,12 +11,14 @@ pub enum TimeError {
     Time(String),
 }
 
-/// Reads `500ms`, `1.5s`, `90m`, `7d`, `2 hours` or ISO 8601. A bare number is refused, since its unit is a guess.
+/// Reads `500ms`, `1.5s`, `90m`, `7d`, `2 hours` or ISO 8601.
+///
+/// A bare number is refused, since its unit is a guess, and so is `02:10:00`, which may be a time of day.
 pub fn parse_duration(text: &str) -> Result<SignedDuration, TimeError> {
     let span = text.trim().to_ascii_lowercase().parse::<Span>();
     span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()))
         .ok()
-        .filter(|duration| !duration.is_negative())
+        .filter(|duration| !duration.is_negative() && !text.contains(':'))
         .ok_or_else(|| TimeError::Duration(text.into()))
 }
 
@@ -49,7 +51,7 @@ mod tests {
 
     #[test]
     fn ambiguous_times_are_refused() {
-        for text in ["", "7", "03/04/2026", "-3h", "P1M", "yesterday", "99999999d"] {
+        for text in ["", "7", "03/04/2026", "-3h", "02:10:00", "P1M", "yesterday", "99999999d"] {
             assert!(parse_time(text, Timestamp::UNIX_EPOCH).is_err(), "{text}");
         }
     }

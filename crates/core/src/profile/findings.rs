@@ -19,6 +19,7 @@ const MIN_AWAITS: u64 = 4;
 
 /// A known cause of slowness, with its evidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Finding {
     /// Such as `lock_contention` or `sync_over_async`.
     pub rule: String,

@@ -8,6 +8,7 @@ use super::{AppCode, source_name};
 
 /// Whose code a frame is or, for a leaf, how its parent spent the time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Category {
     App,
@@ -31,6 +32,7 @@ impl Category {
 
 /// A kind of time. As a number, it indexes arrays that are ordered like [`Cause::ALL`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
     Cpu,

@@ -38,11 +38,13 @@ use crate::{
 
 /// Where the time of a request, a process or a set of requests went.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Profile {
     pub source: Source,
     pub app_id: Option<String>,
     pub role_name: Option<String>,
     pub role_instance: Option<String>,
+    #[cfg_attr(test, schemars(with = "Option<String>", extend("format" = "date-time")))]
     pub timestamp: Option<Timestamp>,
     pub operation: Option<String>,
     pub request_id: Option<String>,
@@ -104,6 +106,7 @@ pub struct Profile {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
     Service,
@@ -114,6 +117,7 @@ pub enum Source {
 
 /// One frame at one place in the call tree. The root stands for the request or process itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Node {
     /// An index into `nodes`; null at the root.
     pub parent: Option<usize>,

@@ -7,6 +7,7 @@ use crate::profile::{Cause, Node, Source};
 
 /// How one operation changed. Every time in it is per request.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Change {
     /// For requests with no name, the method that they start in.
     pub operation: Option<String>,
@@ -45,6 +46,7 @@ pub struct Change {
 
 /// In the order in which changes are listed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Slower,
@@ -58,6 +60,7 @@ pub enum Verdict {
 
 /// The mean time charged to a method in one request.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MethodChange {
     /// Null for time with none of the app's code on the stack.
     pub method: Option<String>,

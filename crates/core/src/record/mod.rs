@@ -19,10 +19,12 @@ macro_rules! records {
     ($($kind:literal => $name:ident,)*) => {
         /// Any record.
         #[derive(Clone, Debug, Serialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
         #[serde(tag = "kind")]
         pub enum Record {
             $(#[serde(rename = $kind)] $name(Box<$name>),)*
             /// A kind that this version does not know, whole.
+            #[cfg_attr(test, schemars(skip))]
             #[serde(untagged)]
             Other(Extra),
         }
@@ -68,4 +70,14 @@ records! {
 
 pub(crate) fn is_false(flag: &bool) -> bool {
     !flag
+}
+
+#[test]
+fn the_published_schema_is_that_of_the_types() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/records.schema.json");
+    let schema = format!("{:#}\n", schemars::schema_for!(Record).as_value());
+    if std::env::var_os("AIPROF_UPDATE").is_some() {
+        std::fs::write(path, &schema).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == schema, "run this with AIPROF_UPDATE=1");
 }

@@ -10,10 +10,12 @@ use crate::location::Location;
 
 /// An access token for one service.
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Token {
     /// `dataplane`, `query` or `arm`.
     pub audience: String,
     pub access_token: String,
+    #[cfg_attr(test, schemars(with = "Option<String>", extend("format" = "date-time")))]
     pub expires_on: Option<Timestamp>,
     /// Set when `ai-token` was given an app.
     pub app_id: Option<String>,
@@ -31,6 +33,7 @@ impl fmt::Debug for Token {
 
 /// An Application Insights resource.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct App {
     pub app_id: Option<String>,
     pub resource_id: Option<String>,
@@ -43,8 +46,10 @@ pub struct App {
 
 /// One profiling session, which is one trace file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Trace {
     pub app_id: Option<String>,
+    #[cfg_attr(test, schemars(with = "Option<String>", extend("format" = "date-time")))]
     pub trigger_time: Option<Timestamp>,
     pub role_name: Option<String>,
     pub role_instance: Option<String>,
@@ -76,7 +81,9 @@ pub struct Trace {
 
 /// What `ai-resolve` learns of a session's slowest sampled request.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SlowestRequest {
+    #[cfg_attr(test, schemars(with = "Option<String>", extend("format" = "date-time")))]
     pub timestamp: Option<Timestamp>,
     pub operation: Option<String>,
     pub duration_ms: Option<f64>,
@@ -86,8 +93,10 @@ pub struct SlowestRequest {
 
 /// A request that the profiler caught.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Request {
     pub app_id: Option<String>,
+    #[cfg_attr(test, schemars(with = "Option<String>", extend("format" = "date-time")))]
     pub timestamp: Option<Timestamp>,
     pub operation: Option<String>,
     pub duration_ms: Option<f64>,
@@ -112,8 +121,10 @@ pub struct Request {
 
 /// One of the service's own Code Optimizations findings.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Insight {
     pub app_id: Option<String>,
+    #[cfg_attr(test, schemars(with = "Option<String>", extend("format" = "date-time")))]
     pub timestamp: Option<Timestamp>,
     pub role_name: Option<String>,
     /// Such as `CPU` or `Memory`.
@@ -134,12 +145,14 @@ pub struct Insight {
 
 /// Whether the profiler is working.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Status {
     pub app_id: Option<String>,
     pub state: ProfilerState,
     pub sessions: Option<u64>,
     pub samples: Option<u64>,
     /// When the profiler last reported.
+    #[cfg_attr(test, schemars(with = "Option<String>", extend("format" = "date-time")))]
     pub last_seen: Option<Timestamp>,
     /// What to do next.
     pub advice: Option<String>,
@@ -151,6 +164,7 @@ pub struct Status {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ProfilerState {
     Active,
@@ -161,6 +175,7 @@ pub enum ProfilerState {
 
 /// One thing that the profiler needs of a site.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SiteCheck {
     pub name: String,
     /// Null when it could not be checked.

@@ -9,6 +9,7 @@ use super::Extra;
 
 /// What a trace file is and holds. A section is null when the trace did not record it, which is not the same as zero.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Summary {
     pub path: Option<PathBuf>,
@@ -17,6 +18,7 @@ pub struct Summary {
     pub format_version: Option<u32>,
     pub pointer_size: Option<u32>,
     pub runtime: Option<String>,
+    #[cfg_attr(test, schemars(with = "Option<String>", extend("format" = "date-time")))]
     pub start_time: Option<Timestamp>,
     pub duration_ms: Option<f64>,
     /// Busiest first.
@@ -52,6 +54,7 @@ pub struct Summary {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ProcessSummary {
     pub pid: u32,
     pub name: Option<String>,
@@ -61,6 +64,7 @@ pub struct ProcessSummary {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct OperationSummary {
     pub operation: Option<String>,
     pub count: u64,
@@ -71,6 +75,7 @@ pub struct OperationSummary {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct GcSummary {
     pub collections: u64,
     pub by_generation: [u64; 3],
@@ -80,6 +85,7 @@ pub struct GcSummary {
 
 /// A total, and its largest parts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Breakdown {
     pub total: u64,
     pub by_type: Vec<Tally>,
@@ -89,6 +95,7 @@ pub struct Breakdown {
 
 /// Something that happened `count` times and took `ms` in all.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct TimedSummary {
     pub count: u64,
     pub ms: f64,
@@ -97,6 +104,7 @@ pub struct TimedSummary {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Tally {
     pub name: String,
     pub count: u64,
@@ -104,6 +112,7 @@ pub struct Tally {
 
 /// The trace in equal steps from its start.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Timeline {
     pub step_ms: f64,
     pub cpu_ms: Option<Vec<f64>>,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use aiprof_core::text::counted;
+use aiprof_core::{operation::keep_best_fits, text::counted};
 use aiprof_trace::{Moment, Request, Trace, Window};
 use anyhow::bail;
 
@@ -10,7 +10,7 @@ use anyhow::bail;
 #[command(next_help_heading = "Within a trace file")]
 #[group(skip)]
 pub struct FileFlags {
-    /// Only requests to this operation or, if none has exactly that name, to those that contain it
+    /// Only requests to the operation that best fits this name, route, path or part of a name
     #[arg(long, value_name = "NAME")]
     operation: Option<String>,
     /// Only the request with this request ID, operation ID or activity path
@@ -70,10 +70,7 @@ impl FileFlags {
             }
         }
         if let Some(operation) = &self.operation {
-            let wanted = operation.trim().to_lowercase();
-            let name = |request: &Request| request.operation.as_deref().unwrap_or_default().to_lowercase();
-            let exact = chosen.iter().any(|request| name(request) == wanted);
-            chosen.retain(|request| if exact { name(request) == wanted } else { name(request).contains(&wanted) });
+            keep_best_fits(&mut chosen, operation, |request| request.operation.as_deref());
             if chosen.is_empty() {
                 bail!("no request is to an operation like `{operation}`; {}", describe(trace, &all));
             }

@@ -1,6 +1,5 @@
 //! `ai-list`: what the service holds.
 
-pub(crate) mod operation;
 mod pick;
 mod requests;
 

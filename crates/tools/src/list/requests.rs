@@ -2,6 +2,7 @@
 
 use aiprof_azure::{Window, guid, query::RequestFilter};
 use aiprof_core::{
+    operation::keep_best_fits,
     record::{Request, Trace},
     text::counted,
     time::parse_duration,
@@ -9,7 +10,7 @@ use aiprof_core::{
 use clap::builder::{BoolishValueParser, NonEmptyStringValueParser, TypedValueParser};
 use jiff::SignedDuration;
 
-use super::{Search, operation::keep_best_fits, passes, some_of};
+use super::{Search, passes, some_of};
 use crate::shell::messages;
 
 const NEARBY: SignedDuration = SignedDuration::from_hours(12);
