@@ -59,6 +59,18 @@ impl<'a> Cursor<'a> {
     /// Seven bits to a byte, lowest first.
     #[inline(always)]
     pub fn varint(&mut self) -> Option<u64> {
+        // Nearly all are this short, and a branch for each length is predicted better than one loop.
+        match *self.0 {
+            [low @ ..0x80, ref rest @ ..] => {
+                self.0 = rest;
+                return Some(low.into());
+            }
+            [low, high @ ..0x80, ref rest @ ..] => {
+                self.0 = rest;
+                return Some(u64::from(low & 0x7f) | u64::from(high) << 7);
+            }
+            _ => {}
+        }
         let mut value = 0;
         for shift in (0..64).step_by(7) {
             let byte = self.u8()?;

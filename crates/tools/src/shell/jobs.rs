@@ -1,7 +1,10 @@
 //! Working on several inputs side by side, with the results in input order.
 
 use std::{
-    sync::{Arc, Mutex, mpsc},
+    sync::{
+        Arc, Mutex,
+        mpsc::{self, Receiver, SyncSender},
+    },
     thread,
 };
 
@@ -17,22 +20,36 @@ pub fn in_order<T, R: Send + 'static>(
     work: impl Fn(T) -> R + Send + Sync + 'static,
 ) -> impl Iterator<Item = R> {
     let (announce, results) = mpsc::sync_channel(jobs.max(1) * LOOK_AHEAD);
-    let queue = Arc::new(Mutex::new((items.fuse(), announce)));
-    let work = Arc::new(work);
-    for _ in 0..jobs.max(1) {
-        let (queue, work) = (Arc::clone(&queue), Arc::clone(&work));
-        thread::spawn(move || -> Option<()> {
-            loop {
-                let (deliver, result) = mpsc::sync_channel(1);
-                let item = {
-                    let mut queue = queue.lock().ok()?;
-                    let item = queue.0.next()?;
-                    queue.1.send(result).ok()?;
-                    item
-                };
-                deliver.send(work(item)).ok()?;
-            }
-        });
-    }
+    spawn_worker(Arc::new(Pool { queue: Mutex::new((items.fuse(), announce)), work }), jobs);
     results.into_iter().map(|result| result.recv().expect("a worker panicked"))
+}
+
+struct Pool<I, R, W> {
+    /// Taking an item and announcing its result are one step, which is what keeps the order.
+    queue: Mutex<(I, SyncSender<Receiver<R>>)>,
+    work: W,
+}
+
+/// Each worker starts the next when it gets its first item, so that one input does not pay for `jobs` threads.
+fn spawn_worker<I, R, W>(pool: Arc<Pool<I, R, W>>, mut jobs: usize)
+where
+    I: Iterator + Send + 'static,
+    R: Send + 'static,
+    W: Fn(I::Item) -> R + Send + Sync + 'static,
+{
+    thread::spawn(move || -> Option<()> {
+        loop {
+            let (deliver, result) = mpsc::sync_channel(1);
+            let item = {
+                let mut queue = pool.queue.lock().ok()?;
+                let item = queue.0.next()?;
+                queue.1.send(result).ok()?;
+                item
+            };
+            if jobs > 1 {
+                spawn_worker(Arc::clone(&pool), std::mem::take(&mut jobs) - 1);
+            }
+            deliver.send((pool.work)(item)).ok()?;
+        }
+    });
 }

@@ -4,12 +4,13 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Header,
+    ids::ById,
     rows::{self, Row},
 };
 use crate::{
     bytes::Cursor,
     providers::{Event, Meaning, Schema},
-    recording::{Recording, StackId, State, Time},
+    recording::{FOREVER, Recording, StackId, State, Time},
 };
 
 /// What the first sample stands for.
@@ -29,8 +30,8 @@ pub struct Decoder {
     recording: Recording,
     types: Vec<EventType>,
     /// From the file's IDs to indices into `types`.
-    pub type_ids: FxHashMap<u32, usize>,
-    stack_ids: FxHashMap<u32, StackId>,
+    pub type_ids: ById<usize>,
+    stack_ids: ById<StackId>,
     /// The last sequence number of each writing thread.
     sequences: FxHashMap<u64, u32>,
     /// Version 6: the process and thread behind each thread index.
@@ -39,6 +40,10 @@ pub struct Decoder {
     places: FxHashMap<u64, (usize, usize)>,
     /// Version 6: the activity in each label list.
     pub activities: FxHashMap<u32, [u8; 16]>,
+    /// When the sampler's present tick began.
+    tick: Time,
+    /// A thread that was last sampled before this has been out of sight.
+    recent: Time,
     addresses: Vec<u64>,
 }
 
@@ -49,12 +54,14 @@ impl Decoder {
             recording: Recording { format, version: Some(version), start, pointer_size, ..Recording::default() },
             header,
             types: Vec::new(),
-            type_ids: FxHashMap::default(),
-            stack_ids: FxHashMap::default(),
+            type_ids: ById::new(),
+            stack_ids: ById::new(),
             sequences: FxHashMap::default(),
             threads: FxHashMap::default(),
             places: FxHashMap::default(),
             activities: FxHashMap::default(),
+            tick: -2 * FOREVER,
+            recent: 0,
             addresses: Vec::new(),
         }
     }
@@ -136,7 +143,7 @@ impl Decoder {
 
     #[inline(always)]
     pub fn event(&mut self, row: &Row) -> Option<()> {
-        let kind = &mut self.types[*self.type_ids.get(&row.metadata)?];
+        let kind = &mut self.types[self.type_ids.get(row.metadata)?];
         kind.count += 1;
         if matches!(kind.meaning, Meaning::Nothing) {
             return Some(());
@@ -145,7 +152,7 @@ impl Decoder {
         if !matches!(kind.meaning, Meaning::Rundown(_) | Meaning::ProcessInfo) {
             self.recording.end = self.recording.end.max(time);
         }
-        let stack = self.stack_ids.get(&row.stack).copied().unwrap_or(StackId::EMPTY);
+        let stack = self.stack_ids.get(row.stack).unwrap_or(StackId::EMPTY);
         let (process, thread) = match self.places.get(&row.thread) {
             Some(&place) => place,
             None => {
@@ -171,16 +178,15 @@ impl Decoder {
 
         let Recording { processes, ticks, .. } = &mut self.recording;
         let thread = &mut processes[process].threads[thread];
-        let previous = thread.runs.last().map(|run| run.end);
+        let previous = thread.runs.last().map_or(Time::MIN, |run| run.end);
         // A tick has begun when a thread is sampled that the last one had sampled already.
-        match ticks.last() {
-            Some(&tick)
-                if time <= tick || previous.is_none_or(|previous| previous < tick) && time - tick < USUAL_INTERVAL => {}
-            _ => ticks.push(time),
+        if time > self.tick && (previous >= self.tick || time - self.tick >= USUAL_INTERVAL) {
+            ticks.push(time);
+            self.tick = time;
+            // A thread with no managed frames is passed over. The slack is for a slow tick, which looks like several.
+            self.recent = ticks[ticks.len().saturating_sub(4)].max(time - LONGEST_INTERVAL);
         }
-        // A thread with no managed frames is passed over. The slack is for a slow tick, which looks like several.
-        let recent = ticks[ticks.len().saturating_sub(4)].max(time - LONGEST_INTERVAL);
-        let since = previous.filter(|&previous| previous >= recent).unwrap_or(time - USUAL_INTERVAL);
+        let since = if previous >= self.recent { previous } else { time - USUAL_INTERVAL };
         thread.sample(
             since,
             time,

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod decoder;
+mod ids;
 mod metadata;
 mod objects;
 mod rows;

@@ -29,16 +29,19 @@ pub fn ms(nanoseconds: Time) -> f64 {
 #[derive(Clone, Copy)]
 pub struct Clock {
     zero: u64,
-    nanoseconds_per_tick: f64,
+    /// With 32 bits of fraction, which is exact for the usual clocks and quicker than floating point.
+    nanoseconds_per_tick: i64,
 }
 
 impl Clock {
     pub fn new(zero: u64, ticks_per_second: u64) -> Option<Clock> {
-        (ticks_per_second > 0).then(|| Clock { zero, nanoseconds_per_tick: 1e9 / ticks_per_second as f64 })
+        Some(Clock { zero, nanoseconds_per_tick: (1_000_000_000_u64 << 32).checked_div(ticks_per_second)? as i64 })
     }
 
+    #[inline(always)]
     pub fn time(&self, ticks: u64) -> Time {
-        ((ticks.wrapping_sub(self.zero) as i64 as f64 * self.nanoseconds_per_tick) as i64).clamp(-FOREVER, FOREVER)
+        let scaled = i128::from(ticks.wrapping_sub(self.zero) as i64) * i128::from(self.nanoseconds_per_tick);
+        ((scaled >> 32) as Time).clamp(-FOREVER, FOREVER)
     }
 }
 

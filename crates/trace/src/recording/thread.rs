@@ -117,14 +117,13 @@ impl Thread {
     /// Adds a sample that stands for the time since `since`.
     #[inline]
     pub fn sample(&mut self, since: Time, time: Time, stack: StackId, state: State) {
-        let previous = self.runs.last_mut();
-        let (since, time) = previous.as_ref().map_or((since, time), |run| (since.max(run.end), time.max(run.end)));
-        match previous {
-            Some(run) if run.stack == stack && run.state == state && run.end == since => {
-                run.end = time;
+        match self.runs.last_mut() {
+            Some(run) if run.stack == stack && run.state == state && run.end >= since => {
+                run.end = run.end.max(time);
                 run.samples = run.samples.saturating_add(1);
             }
-            _ => {
+            previous => {
+                let (since, time) = previous.map_or((since, time), |run| (since.max(run.end), time.max(run.end)));
                 let lead = (time - since).clamp(0, u32::MAX.into());
                 self.runs.push(Run { start: time - lead, end: time, lead: lead as u32, samples: 1, stack, state });
             }
