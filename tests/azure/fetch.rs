@@ -1,6 +1,8 @@
 //! What `ai-fetch` leaves in the folder.
 
-use std::{process::Stdio, thread, time::Duration};
+use std::time::Duration;
+#[cfg(unix)]
+use std::{process::Stdio, thread};
 
 use fake_azure::{Agent, Fault};
 

@@ -1,4 +1,6 @@
-use fake_azure::{APP_ID, CLIENT_SECRET, Fault, Reply, TENANT};
+use fake_azure::{APP_ID, Fault, Reply};
+#[cfg(unix)]
+use fake_azure::{CLIENT_SECRET, TENANT};
 
 use super::*;
 
