@@ -54,6 +54,7 @@ fn a_file_cut_short_keeps_its_complete_blocks() {
         // Without names, a request is still charged no more than its own time.
         let slowest = &profiles[0];
         assert!(ms_in(slowest, "(unknown code)") > 0.0);
+        assert!(number(&slowest["await_ms"]) < 110.0, "{slowest}");
         assert!(number(&slowest["await_ms"]) > 85.0 && number(&slowest["blocked_ms"]) > 25.0, "{slowest}");
     }
 }

@@ -113,6 +113,22 @@ fn a_request_from_each_provider_across_an_await() {
 }
 
 #[test]
+fn awaits_are_followed_without_stacks_or_ends_of_continuations() {
+    let mut etl = Etl::new(8, Stacks::Inline);
+    request(&mut etl, "sdk", 1, 1, 0);
+    for (tid, start, task) in [(1, 0, 7), (2, 30, 8)] {
+        etl.samples(start..start + 10, tid, &["Shop.Orders.Validate"]);
+        let event = Event { provider: TASKS, id: 10, payload: &words(&[1, 0, task, 2]), ..Event::default() };
+        etl.event(tid, start + 10, event);
+        etl.samples(start + 10..start + 30, tid, &["Shop.Background.Run"]);
+        etl.event(tid + 1, start + 30, Event { id: 11, ..event });
+    }
+    request(&mut etl, "sdk", 2, 3, 60);
+    let profile = &run(etl.finish(60), "ai-hotpath")[0];
+    assert_eq!((times(profile), ms_in(profile, "Shop.Background.Run").round()), ([60.0, 20.0, 40.0, 0.0], 0.0));
+}
+
+#[test]
 fn either_width_with_keys_compressed_and_zipped() {
     for pointer_size in [4, 8] {
         let mut etl = Etl::new(pointer_size, Stacks::Keyed);

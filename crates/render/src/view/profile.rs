@@ -1,7 +1,7 @@
 //! What is said in words about a profile.
 
 use aiprof_core::{
-    profile::{Cause, Finding, Profile, Source},
+    profile::{Cause, Finding, Marker, Profile, Source},
     stats::percentile,
 };
 
@@ -86,6 +86,9 @@ pub fn verdict(profile: &Profile, quote: impl Fn(&str) -> String) -> String {
     let Some(culprit) = &profile.culprit else {
         return match profile.nodes.len() {
             0 | 1 => "There is no culprit: the profile has no stacks.".into(),
+            _ if profile.nodes.iter().any(|node| &*node.name == Marker::UnknownCode.name()) => {
+                "There is no culprit: none of the frames that have a name is the app's own code.".into()
+            }
             _ => "There is no culprit: none of the app's own code took any time. --app-code says which it is.".into(),
         };
     };

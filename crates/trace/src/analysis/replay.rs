@@ -49,6 +49,8 @@ struct Replay<'a> {
     requests: &'a Requests,
     sampling: &'a Sampling,
     names: &'a mut Names,
+    /// Before .NET Framework 4.6, nothing marks the end of a continuation.
+    reports_finishes: bool,
     workers: Vec<Worker>,
     work: Vec<Work>,
     /// Who waits for each task to finish or, with the flag set, to start.
@@ -67,7 +69,14 @@ pub fn replay(process: &Process, requests: &Requests, sampling: &Sampling, names
         .collect();
     order.sort();
 
+    let (mut resumed, mut finished) = (0, 0);
+    for mark in process.threads.values().flat_map(|thread| &thread.marks) {
+        resumed += i64::from(matches!(mark.kind, MarkKind::Resume(_)));
+        finished +=
+            i64::from(matches!(mark.kind, MarkKind::Finish(_))) - i64::from(matches!(mark.kind, MarkKind::Start(_)));
+    }
     let mut replay = Replay {
+        reports_finishes: 2 * finished >= resumed,
         process,
         requests,
         sampling,
@@ -119,7 +128,7 @@ impl<'a> Replay<'a> {
             }
             (MarkKind::Await { task, waiter }, _) => {
                 self.begin_wait(request, current, mark, (task, false), waiter);
-                self.leave_if_returning(thread, mark);
+                self.leave_if_returning(thread, mark, next);
             }
             (MarkKind::Schedule { task, .. }, _) => self.begin_wait(request, current, mark, (task, true), 0),
             (MarkKind::Block(task), _) => self.workers[thread].blocked_on = Some(task),
@@ -176,7 +185,9 @@ impl<'a> Replay<'a> {
     fn anchor(&mut self, period: Period) -> Option<FrameId> {
         let PeriodKind::First(stack) = period.kind else { return None };
         // ETW often loses part of a stack.
-        self.names.stack(stack).entry().map(|frame| frame.id).filter(|_| !self.sampling.ticks.is_empty())
+        let stack = self.names.stack(stack);
+        let server = stack.entry().filter(|frame| frame.role == Role::StateMachine);
+        server.map(|frame| frame.id).filter(|_| !self.sampling.ticks.is_empty())
     }
 
     fn add_segment(&mut self, request: usize, thread: usize, range: Range<Time>, context: Option<WaitId>) {
@@ -233,18 +244,26 @@ impl<'a> Replay<'a> {
         });
     }
 
-    /// Ends a request's first period when the method that started the request is the one that awaits.
-    fn leave_if_returning(&mut self, thread: usize, mark: &Mark) {
-        let Some(PeriodKind::First(start)) = self.workers[thread].periods.last().map(|period| period.kind) else {
-            return;
-        };
-        let (start, stack) = (self.names.stack(start), self.names.stack(mark.stack));
-        let returning = match without_event_writing(&stack.all).last() {
-            Some(awaiter) if awaiter.role == Role::StateMachine => start.contains(awaiter.id),
-            _ => stack.all.len() < start.all.len(),
-        };
-        if returning {
-            self.workers[thread].periods.pop();
+    /// Ends the thread's period at an await, if no event is going to and the thread is on its way back to the pool.
+    fn leave_if_returning(&mut self, thread: usize, mark: &Mark, next: Option<&Mark>) {
+        /// Each caller in an async chain awaits within this time of its callee.
+        const UNWINDING: Time = 1_000_000;
+
+        let last_of_chain =
+            !next.is_some_and(|next| matches!(next.kind, MarkKind::Await { .. }) && next.time - mark.time < UNWINDING);
+        let periods = &mut self.workers[thread].periods;
+        match periods.last().map(|period| period.kind) {
+            Some(PeriodKind::First(start)) => {
+                let (start, stack) = (self.names.stack(start), self.names.stack(mark.stack));
+                let returning = match without_event_writing(&stack.all).last() {
+                    _ if start.all.is_empty() || stack.all.is_empty() => last_of_chain,
+                    Some(awaiter) if awaiter.role == Role::StateMachine => start.contains(awaiter.id),
+                    _ => stack.all.len() < start.all.len(),
+                };
+                periods.pop_if(|_| returning);
+            }
+            Some(PeriodKind::Task(_)) if !self.reports_finishes && last_of_chain => periods.clear(),
+            _ => {}
         }
     }
 
