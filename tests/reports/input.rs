@@ -8,6 +8,7 @@ use super::{
     formats::{FORMATS, rendered},
     made::{checkout, deep, ndjson, shell_with},
 };
+use crate::support::Shell;
 
 #[test]
 fn records_from_jq_or_windows_render_the_same() {
@@ -88,5 +89,19 @@ fn a_closed_pipe_ends_quietly() {
     let shell = shell_with(ndjson([deep(3000)]));
     for format in FORMATS {
         assert_eq!(shell.ok(&format!("ai-render in --format {format} | true")).stderr, "", "{format}");
+    }
+}
+
+/// The file is never written again. A later version may add fields, but has to keep these.
+#[test]
+fn records_saved_by_the_first_release_open_whole() {
+    let shell = Shell::new();
+    let saved = shell.ok("cat $FIXTURES/records-0.1.ndjson").records();
+    let opened = shell.ok("ai-render --json $FIXTURES/records-0.1.ndjson").records();
+    assert_eq!((saved.len(), opened.len()), (10, 10));
+    for (saved, opened) in saved.iter().zip(&opened) {
+        for (field, value) in saved.as_object().unwrap() {
+            assert_eq!(&opened[field], value, "{} {field}", saved["kind"]);
+        }
     }
 }
