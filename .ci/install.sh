@@ -18,7 +18,7 @@ try() (
 
 tar -xzf "$(scripts/release.sh "$work")" -C "$work"
 try "$work"/aiprof-*/bin
-ls "$work"/aiprof-*/{man/man1/ai-list-requests.1,completions/bash/ai-diff.bash} >/dev/null
+ls "$work"/aiprof-*/{man/man1/ai-list.1,completions/bash/ai-diff.bash} >/dev/null
 
 # A branch of its own, since a checkout in CI is often on none.
 git init -q "$work/repository"
