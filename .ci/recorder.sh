@@ -17,7 +17,7 @@ cp -R tests/recorder/. "$work"
 cd "$work"
 DotnetMajor=$(dotnet --version | cut -d. -f1)
 export DotnetMajor
-for project in Shop Clinic Driver; do
+for project in Shop Clinic Depot Driver; do
   dotnet build "$project" -warnaserror -v quiet --disable-build-servers
 done
 dotnet format whitespace --folder --verify-no-changes --exclude ./*/obj ./*/bin

@@ -113,6 +113,11 @@ fn clinic_on_net8() {
 }
 
 #[test]
+fn optimised_code_whose_waits_have_no_frames() {
+    check("depot-net10-otel", &[("/call", "http_wait", "ForCarrier")]);
+}
+
+#[test]
 fn an_await_shows_under_the_methods_that_waited() {
     for (trace, operation, chain) in [
         ("shop-net10-otel", "/shipping", &["GetQuoteAsync", "WaitForCarrierAsync"][..]),

@@ -117,6 +117,34 @@ fn one_spinning_thread_among_twenty_parked_ones_ranks_first() {
     assert_eq!(profile["blocked_ms"], 0.0);
 }
 
+/// Three threads stay at one address each. The sampler's suspension is slow while one of them is on a core.
+fn motionless_threads(slow_ms: f64) -> Value {
+    let mut trace = Nettrace::default();
+    trace.samples(0..100, 1, &["Tool.Cache.Listen"]);
+    trace.samples(0..40, 2, &["Tool.Worker.Spin"]);
+    for ms in 0..100 {
+        if (40..60).contains(&ms) {
+            trace.samples(ms..ms + 1, 3, &[["Tool.Parser.Read", "Tool.Parser.Skip"][ms as usize % 2]]);
+        }
+        for (id, after) in [(9, 0.0), (8, if ms < 60 { slow_ms } else { 0.002 })] {
+            let kind = Kind::unnamed("Microsoft-Windows-DotNETRuntime", id);
+            trace.event(kind, f64::from(ms) + 0.25 + after, 9, &[], NO_ACTIVITY, vec![0; 10]);
+        }
+    }
+    profiles(trace).remove(0)
+}
+
+#[test]
+fn a_thread_that_is_parked_in_an_inlined_wait_is_idle() {
+    let profile = motionless_threads(0.05);
+    assert_eq!((&profile["culprit"], ms_in(&profile, "Tool.Cache.Listen")), (&json!("Tool.Worker.Spin"), 0.0));
+    assert_eq!(
+        motionless_threads(0.002)["culprit"],
+        "Tool.Cache.Listen",
+        "suspensions that are all alike prove nothing"
+    );
+}
+
 #[test]
 fn a_request_with_no_stop_or_no_start_gets_only_its_own_time() {
     let mut trace = Nettrace::default();

@@ -1,6 +1,7 @@
 //! From a [`Recording`](crate::recording::Recording) to profiles: the one attribution that all formats share.
 
 mod activity;
+mod cause;
 mod lost_callers;
 mod names;
 mod paths;
@@ -11,6 +12,7 @@ mod requests;
 mod roles;
 mod silent;
 mod slices;
+mod stillness;
 pub mod summary;
 mod work;
 
@@ -72,6 +74,7 @@ impl Analysis {
         let app_code = AppCode { entry_module: process.name.clone(), ..app_code.clone() };
         let mut names = Names::new(std::mem::take(&mut process.symbols), stacks, app_code, !sampling.ticks.is_empty());
         names.find_string_makers(&process.runtime.allocations);
+        names.find_sites(&process);
         // An EventPipe agent reports every request, while the providers in an ETL file may each know only some.
         let paired = Requests::pair(&process, pid, sampling.ticks.is_empty());
         let mut work = replay::replay(&process, &paired, &sampling, &mut names, end);

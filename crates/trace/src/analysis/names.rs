@@ -2,12 +2,14 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use aiprof_core::profile::{AppCode, CallTree, Category, Cause, Frame, FrameId, Marker, method_of};
+use aiprof_core::profile::{AppCode, CallTree, Category, Frame, FrameId, Marker, method_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::roles::Role;
-use crate::bytes::Utf16;
-use crate::recording::{ByTypeAndStack, Code, CodeName, Run, StackId, Stacks, State, Symbols, is_kernel_address};
+use super::{cause::Sites, roles::Role};
+use crate::{
+    bytes::Utf16,
+    recording::{ByTypeAndStack, Code, CodeName, StackId, Stacks, Symbols},
+};
 
 /// EventPipe keeps this many frames from the innermost, and does not say when there were more.
 const EVENT_PIPE_DEPTH: usize = 100;
@@ -15,6 +17,7 @@ const EVENT_PIPE_DEPTH: usize = 100;
 const ETW_DEPTH: usize = 192;
 
 const TASK: &str = "System.Threading.Tasks.Task.";
+const SOCKET_CALL: &str = "System.Net.Sockets.SocketPal.";
 
 /// One address of a stack, named.
 #[derive(Clone)]
@@ -45,8 +48,9 @@ pub struct Names {
     pub stacks: Rc<Stacks>,
     /// Holds the interned frames, and the tree of the profile that is being built.
     pub tree: CallTree,
+    pub event_pipe: bool,
+    pub sites: Sites,
     app_code: AppCode,
-    event_pipe: bool,
     string_makers: FxHashSet<FrameId>,
     by_address: FxHashMap<u64, Named>,
     by_code: FxHashMap<Code, Named>,
@@ -61,6 +65,7 @@ impl Names {
             tree: CallTree::default(),
             app_code,
             event_pipe,
+            sites: Sites::default(),
             string_makers: FxHashSet::default(),
             by_address: FxHashMap::default(),
             by_code: FxHashMap::default(),
@@ -83,14 +88,9 @@ impl Names {
         }
         let stacks = Rc::clone(&self.stacks);
         let all: Vec<Named> = stacks.get(id).iter().rev().map(|&address| self.address(address)).collect();
-        let mut telling = all.iter().rev().map(|frame| frame.role);
-        let leaf = telling.find(|role| !matches!(role, Role::Unnamed | Role::Stub | Role::Tracing));
-        // A pool thread waits for work through the same calls as any other, so only their caller can tell.
-        let waits_for_work = leaf == Some(Role::Blocking)
-            && telling.find(|role| !matches!(role, Role::Blocking | Role::Stub)) == Some(Role::Idle);
         let stack = Rc::new(Stack {
             cut: [if self.event_pipe { EVENT_PIPE_DEPTH } else { ETW_DEPTH }, Stacks::MAX_DEPTH].contains(&all.len()),
-            leaf: if waits_for_work { Role::Idle } else { leaf.unwrap_or(Role::Unnamed) },
+            leaf: leaf_role(&all),
             has_app_code: all.iter().any(|frame| frame.is_app),
             on_pool: all.iter().any(|frame| matches!(frame.role, Role::Dispatch | Role::Continuation)),
             copies_strings: (all.iter().rev().take(3).position(|frame| self.string_makers.contains(&frame.id)))
@@ -107,9 +107,10 @@ impl Names {
         }
         let code = self.symbols.find(address);
         let named = self.by_code.entry(code).or_insert_with(|| {
-            let CodeName { module, function } = self.symbols.name(code);
+            let CodeName { module, function, interface } = self.symbols.name(code);
             let (frame, role) = match (function, module) {
-                (Some(function), module) => {
+                (Some(mut function), module) => {
+                    function.replace_range(interface, "");
                     let frame = Frame::method(module.as_deref(), &function, &self.app_code);
                     let role = Role::of(&frame.name, function.split('(').next().unwrap_or_default());
                     (frame, role)
@@ -129,46 +130,9 @@ impl Names {
         self.by_address.insert(address, named.clone());
         named
     }
-
-    /// The kind of time that a run is, or `None` for a thread that waits for work.
-    pub fn cause(&mut self, run: &Run) -> Option<Cause> {
-        let stack = self.stack(run.stack);
-        match (run.state, stack.leaf) {
-            (State::Running, _) if !self.event_pipe => Some(Cause::Cpu),
-            (_, Role::Idle) => None,
-            // The pool of .NET Framework waits for work in native code.
-            (State::Waiting, Role::Unnamed)
-                if stack.all.first().is_some_and(|root| !is_kernel_address(root.address, 8)) =>
-            {
-                None
-            }
-            (State::Waiting | State::Ready, _) => Some(Cause::Blocked),
-            // A wait spins before it sleeps. Only ETW can tell the two apart, and for a request they are the same.
-            (_, Role::Blocking | Role::Locking) if self.event_pipe => Some(Cause::Blocked),
-            (State::External, _) if stack.is_parked_after(run.samples) => Some(Cause::Blocked),
-            _ => Some(Cause::Cpu),
-        }
-    }
 }
 
 impl Stack {
-    /// Whether this many samples at the very same addresses mean a wait that no name gives away.
-    ///
-    /// The app's own tight loops, and long calls into native compression or cryptography, stay put as well.
-    fn is_parked_after(&self, samples: u32) -> bool {
-        const WITH_NO_NAMES: u32 = 8;
-        const IN_THE_FRAMEWORK: u32 = 1000;
-
-        let mut inner = self.all.iter().rev().take(3);
-        let computes =
-            |frame: &Named| ["Cryptography.", "Compression.", ".PollGC"].iter().any(|part| frame.name.contains(part));
-        match samples {
-            ..WITH_NO_NAMES => false,
-            WITH_NO_NAMES..IN_THE_FRAMEWORK => inner.all(|frame| frame.role == Role::Unnamed),
-            _ => self.all.last().is_none_or(|leaf| !leaf.is_app) && !inner.any(computes),
-        }
-    }
-
     /// The frames that were called since the thread last took up a continuation or, if asked, a task.
     ///
     /// The flag is true when that moment is not in what is left of a cut stack.
@@ -208,6 +172,28 @@ impl Stack {
         let (frames, _) = self.since_resuming(false);
         frames.iter().rfind(|frame| frame.is_app).map(|frame| method_of(&frame.name))
     }
+}
+
+fn leaf_role(frames: &[Named]) -> Role {
+    let is_telling = |frame: &Named| !matches!(frame.role, Role::Unnamed | Role::Stub | Role::Tracing);
+    let Some(at) = frames.iter().rposition(is_telling) else { return Role::Unnamed };
+    let (callers, leaf, stubs) = (&frames[..at], &frames[at], &frames[at + 1..]);
+    match leaf.role {
+        // A pool thread waits for work through the same calls as any other, so only their caller can tell.
+        Role::Blocking => {
+            let caller = callers.iter().rfind(|frame| !matches!(frame.role, Role::Blocking | Role::Stub));
+            if caller.is_some_and(|caller| caller.role == Role::Idle) { Role::Idle } else { Role::Blocking }
+        }
+        // In hot code, all that lies between a blocking socket call and its caller is inlined.
+        _ if stubs.iter().any(|stub| stub.name.starts_with(SOCKET_CALL)) && !is_async_socket_code(leaf) => {
+            Role::Blocking
+        }
+        role => role,
+    }
+}
+
+fn is_async_socket_code(frame: &Named) -> bool {
+    frame.name.contains(".Sockets.") && frame.name.contains("Async")
 }
 
 /// Drops the inner frames of an event's stack that only wrote the event, or started the task that it is about.

@@ -176,6 +176,8 @@ const BLOCKING_CALLS: &[&str] = &[
     "System.Net.Sockets.SocketPal.Send",
     "Interop.Sys.FSync",
     "Interop.Sys.Poll",
+    "Interop.Sys.PRead",
+    "Interop.Sys.PWrite",
     "Interop.Sys.Read",
     "Interop.Sys.ReadStdin",
     "Interop.Sys.WaitForSocketEvents",

@@ -71,7 +71,7 @@ impl Analysis {
             let codes: Vec<Code> = self.names.stacks.get(stack).iter().map(|&address| symbols.find(address)).collect();
             for &code in &codes {
                 spelled.entry(code).or_insert_with(|| {
-                    let CodeName { module, function } = symbols.name(code);
+                    let CodeName { module, function, .. } = symbols.name(code);
                     let no_module = if function.is_some() { "ManagedModule" } else { "?" };
                     format!("{}!{}", module.as_deref().unwrap_or(no_module), function.as_deref().unwrap_or("?"))
                 });

@@ -5,11 +5,12 @@ use aiprof_core::profile::Marker;
 use super::Event;
 use crate::{
     bytes::Cursor,
-    recording::{Method, Process, Span, Weight},
+    recording::{Method, Process, Span, Suspension, Weight},
 };
 
 const GC_START: u32 = 1;
 const RESTART_END: u32 = 3;
+const SUSPEND_END: u32 = 8;
 const SUSPEND_BEGIN: u32 = 9;
 const ALLOCATION_TICK: u32 = 10;
 const EXCEPTION_THROWN: u32 = 80;
@@ -26,12 +27,15 @@ const CATCH_START: u32 = 250;
 const RUNDOWN_METHODS: [u32; 2] = [143, 144];
 const RUNDOWN_MODULES: [u32; 2] = [153, 154];
 
-/// The reasons for suspending that are the GC's. The sampler suspends too, at every tick.
+/// The reasons for suspending the runtime.
 const GC_REASONS: [u32; 2] = [1, 6];
+const SAMPLER_REASON: u32 = 0;
 
 pub fn is_used(id: u32) -> bool {
-    matches!(id, GC_START | RESTART_END | SUSPEND_BEGIN | ALLOCATION_TICK | EXCEPTION_THROWN | CATCH_START)
-        || matches!(id, CONTENTION_START | CONTENTION_STOP | METHOD_LOAD | METHOD_UNLOAD | JIT_START)
+    matches!(
+        id,
+        GC_START | RESTART_END | SUSPEND_END | SUSPEND_BEGIN | ALLOCATION_TICK | EXCEPTION_THROWN | CATCH_START
+    ) || matches!(id, CONTENTION_START | CONTENTION_STOP | METHOD_LOAD | METHOD_UNLOAD | JIT_START)
         || matches!(id, MODULE_LOAD | MODULE_UNLOAD | RUNTIME_INFORMATION)
 }
 
@@ -48,9 +52,17 @@ pub fn record(id: u32, event: &Event, process: &mut Process) -> Option<()> {
         SUSPEND_BEGIN => {
             log.has_gc_events = true;
             log.suspending.retain(|(other, _)| *other != thread);
-            if GC_REASONS.contains(&payload.u32()?) && log.suspending.len() < 1024 {
-                log.suspending.push((thread, time));
+            match payload.u32()? {
+                SAMPLER_REASON => log.sampling = Some((thread, time)),
+                reason if GC_REASONS.contains(&reason) && log.suspending.len() < 1024 => {
+                    log.suspending.push((thread, time))
+                }
+                _ => {}
             }
+        }
+        SUSPEND_END => {
+            let (_, start) = log.sampling.take_if(|(sampler, _)| *sampler == thread)?;
+            log.sampler_suspensions.push(Suspension { end: time, nanoseconds: time - start });
         }
         RESTART_END => {
             let index = log.suspending.iter().position(|(other, _)| *other == thread)?;

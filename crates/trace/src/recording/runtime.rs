@@ -18,6 +18,10 @@ pub struct RuntimeLog {
     pub gc_pauses: Vec<Span>,
     /// The threads that have begun a pause, and when.
     pub suspending: Vec<(usize, Time)>,
+    /// One for each of the sampler's ticks. In order of time, once the trace has ended.
+    pub sampler_suspensions: Vec<Suspension>,
+    /// The thread that has begun one of those, and when.
+    pub sampling: Option<(usize, Time)>,
     /// Bytes allocated.
     pub allocations: ByTypeAndStack,
     pub exceptions: ByTypeAndStack,
@@ -27,12 +31,19 @@ pub struct RuntimeLog {
     pub contention: FxHashMap<StackId, Weight>,
 }
 
+/// How long it took to stop all threads.
+pub struct Suspension {
+    pub end: Time,
+    pub nanoseconds: Time,
+}
+
 impl RuntimeLog {
     pub fn pause(&mut self, start: Time, end: Time) {
         self.gc_pauses.push(Span { start, end, marker: Marker::GcPause, stack: StackId::EMPTY });
     }
 
     pub fn finish(&mut self) {
+        self.sampler_suspensions.sort_by_key(|suspension| suspension.end);
         self.gc_pauses.retain(|pause| pause.start < pause.end);
         self.gc_pauses.sort_by_key(|pause| pause.start);
         self.gc_pauses.dedup_by(|next, pause| {

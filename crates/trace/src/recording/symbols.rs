@@ -1,6 +1,6 @@
 //! Which code lies at which address.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{collections::BTreeMap, ops::Range, rc::Rc};
 
 use rustc_hash::FxHashMap;
 
@@ -42,10 +42,13 @@ pub enum Code {
 }
 
 /// The name of some code, as the runtime or the PDB spells it.
+#[derive(Default)]
 pub struct CodeName {
     pub module: Option<String>,
     /// `Namespace.Type.Method(arguments)`, unless only the module is known.
     pub function: Option<String>,
+    /// Where in that an explicit implementation spells out its interface.
+    pub interface: Range<usize>,
 }
 
 impl Symbols {
@@ -80,23 +83,30 @@ impl Symbols {
         match code {
             Code::Method(start) => {
                 let method = &self.methods[&start];
-                CodeName { module: self.modules.get(&method.module).cloned(), function: method_name(&method.names) }
+                CodeName {
+                    module: self.modules.get(&method.module).cloned(),
+                    ..method_name(&method.names).unwrap_or_default()
+                }
             }
             Code::Image(base, function) => {
                 let image = &self.images[&base];
                 let function = function.zip(image.functions.as_ref()).map(|(index, all)| all[index].1.clone());
-                CodeName { module: Some(image.name.to_string()), function }
+                CodeName { module: Some(image.name.to_string()), function, interface: 0..0 }
             }
-            Code::Unknown => CodeName { module: None, function: None },
+            Code::Unknown => CodeName::default(),
         }
     }
 }
 
-fn method_name(names: &[u8]) -> Option<String> {
+fn method_name(names: &[u8]) -> Option<CodeName> {
     let mut names = Cursor(names);
     let (owner, method, signature) = (names.utf16()?.decode(), names.utf16()?.decode(), names.utf16()?.decode());
     let arguments = signature.find('(').map_or("", |at| &signature[at..]);
-    Some(format!("{owner}{}{method}{arguments}", if owner.is_empty() { "" } else { "." }))
+    let owner = if owner.is_empty() { owner } else { owner + "." };
+    // The dots of a constructor, or of a name that the compiler made, are no interface's.
+    let qualifier = method.rfind('.').filter(|_| !method.starts_with(['.', '<'])).map_or(0, |dot| dot + 1);
+    let interface = owner.len()..owner.len() + qualifier;
+    Some(CodeName { module: None, function: Some(owner + &method + arguments), interface })
 }
 
 /// The file's name in a path of any OS, without its extension or the `.ni` of a native image.
