@@ -118,7 +118,7 @@ fn one_spinning_thread_among_twenty_parked_ones_ranks_first() {
 }
 
 /// Three threads stay at one address each. The sampler's suspension is slow while one of them is on a core.
-fn motionless_threads(slow_ms: f64) -> Value {
+pub fn motionless_threads(slow_ms: f64) -> Nettrace {
     let mut trace = Nettrace::default();
     trace.samples(0..100, 1, &["Tool.Cache.Listen"]);
     trace.samples(0..40, 2, &["Tool.Worker.Spin"]);
@@ -131,18 +131,15 @@ fn motionless_threads(slow_ms: f64) -> Value {
             trace.event(kind, f64::from(ms) + 0.25 + after, 9, &[], NO_ACTIVITY, vec![0; 10]);
         }
     }
-    profiles(trace).remove(0)
+    trace
 }
 
 #[test]
 fn a_thread_that_is_parked_in_an_inlined_wait_is_idle() {
-    let profile = motionless_threads(0.05);
+    let profile = profiles(motionless_threads(0.05)).remove(0);
     assert_eq!((&profile["culprit"], ms_in(&profile, "Tool.Cache.Listen")), (&json!("Tool.Worker.Spin"), 0.0));
-    assert_eq!(
-        motionless_threads(0.002)["culprit"],
-        "Tool.Cache.Listen",
-        "suspensions that are all alike prove nothing"
-    );
+    let profile = profiles(motionless_threads(0.002)).remove(0);
+    assert_eq!(profile["culprit"], "Tool.Cache.Listen", "suspensions that are all alike prove nothing");
 }
 
 #[test]

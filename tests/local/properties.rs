@@ -19,6 +19,7 @@ pub static SEEDS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     let etls = [etl::one_request(Etl::new(8, Stacks::Inline), &etl::SOURCES), etl::one_request(compressed, &["sdk"])];
     let mut seeds = vec![nettrace(4, true), nettrace(5, false), nettrace(6, true), nettrace(6, false)];
     seeds.push(zip_of(&[("a", &seeds[0])]));
+    seeds.push(event_pipe::motionless_threads(0.05).bytes(Layout { version: 4, ..Layout::default() }));
     seeds.extend(etls);
     seeds
 });
