@@ -143,6 +143,12 @@ fn a_thread_that_is_parked_in_an_inlined_wait_is_idle() {
 }
 
 #[test]
+fn a_loop_is_told_from_a_wait_with_no_names_at_all() {
+    let profile = &run(motionless_threads(0.05), Layout { rundown: false, ..Layout::default() }, "ai-hotpath")[0];
+    assert_eq!(number(&profile["cpu_ms"]).round(), 60.0);
+}
+
+#[test]
 fn a_request_with_no_stop_or_no_start_gets_only_its_own_time() {
     let mut trace = Nettrace::default();
     trace.samples(0..15, 1, &under_server(&["Shop.Early.Run"]));

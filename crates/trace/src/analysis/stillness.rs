@@ -67,8 +67,10 @@ impl Ticks<'_> {
 }
 
 /// The addresses at which threads wait, among those that `site_of` gives for runs that might.
-pub fn waiting_sites(process: &Process, mut site_of: impl FnMut(&Run) -> Option<u64>) -> FxHashSet<u64> {
-    let Some(ticks) = Ticks::new(&process.runtime.sampler_suspensions) else { return FxHashSet::default() };
+///
+/// `None` if the trace's suspensions cannot tell.
+pub fn waiting_sites(process: &Process, mut site_of: impl FnMut(&Run) -> Option<u64>) -> Option<FxHashSet<u64>> {
+    let ticks = Ticks::new(&process.runtime.sampler_suspensions)?;
     let usual = ticks.all().share();
 
     // A thread whose stack differs from both the sample before and the one after is running.
@@ -77,7 +79,7 @@ pub fn waiting_sites(process: &Process, mut site_of: impl FnMut(&Run) -> Option<
         .filter(|run| site_of(run).is_some())
         .fold(Tally::default(), |sum, run| sum.add(ticks.of(run)));
     if running.ticks == 0 || running.share() * LEAST_CONTRAST > usual {
-        return FxHashSet::default();
+        return None;
     }
 
     let mut sites: FxHashMap<u64, Tally> = FxHashMap::default();
@@ -88,5 +90,5 @@ pub fn waiting_sites(process: &Process, mut site_of: impl FnMut(&Run) -> Option<
         }
     }
     sites.retain(|_, tally| tally.still >= LEAST_STILL_TICKS && tally.share() >= usual / 2.0);
-    sites.into_keys().collect()
+    Some(sites.into_keys().collect())
 }
