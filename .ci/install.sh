@@ -26,4 +26,4 @@ git -C "$work/repository" pull -q --update-shallow "$root" HEAD
 cargo install --quiet --locked --git "file://$work/repository" --root "$work/git" aiprof
 try "$work/git/bin"
 
-cargo package --quiet --locked --workspace --exclude fake-azure --exclude packaging
+cargo package --quiet --locked --workspace
