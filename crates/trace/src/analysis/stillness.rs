@@ -9,6 +9,10 @@ use crate::recording::{Process, Run, State, Suspension};
 
 /// A suspension is still when it takes at most this many times as long as the quickest ones.
 const STILL_FACTOR: i64 = 3;
+/// Not the very quickest, which may be a fluke.
+const QUICKEST_PERCENTILE: usize = 2;
+/// A wait's share of still ticks is at least this part of the whole trace's.
+const FAIR_SHARE: f64 = 0.5;
 /// Stillness proves nothing unless it is this many times rarer while a thread is known to run.
 const LEAST_CONTRAST: f64 = 4.0;
 /// Fewer still ticks than this may be one spell in which another process had the core.
@@ -41,8 +45,11 @@ struct Ticks<'a> {
 
 impl Ticks<'_> {
     fn new(suspensions: &[Suspension]) -> Option<Ticks<'_>> {
+        if suspensions.is_empty() {
+            return None;
+        }
         let mut lengths: Vec<_> = suspensions.iter().map(|suspension| suspension.nanoseconds).collect();
-        let quickest = *(!lengths.is_empty()).then(|| lengths.select_nth_unstable(suspensions.len() / 50).1)?;
+        let quickest = *lengths.select_nth_unstable(suspensions.len() * QUICKEST_PERCENTILE / 100).1;
         let mut still_before = vec![0];
         still_before.extend(suspensions.iter().scan(0, |count, suspension| {
             *count += usize::from(suspension.nanoseconds <= STILL_FACTOR * quickest);
@@ -89,6 +96,6 @@ pub fn waiting_sites(process: &Process, mut site_of: impl FnMut(&Run) -> Option<
             *sum = sum.add(ticks.of(run));
         }
     }
-    sites.retain(|_, tally| tally.still >= LEAST_STILL_TICKS && tally.share() >= usual / 2.0);
+    sites.retain(|_, tally| tally.still >= LEAST_STILL_TICKS && tally.share() >= FAIR_SHARE * usual);
     Some(sites.into_keys().collect())
 }
